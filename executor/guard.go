@@ -65,10 +65,6 @@ func (r *hostRun) trial(ctx context.Context, steps []plan.Step, accepted func([]
 
 // converge runs steps on the host. ran lists those that started, even if the connection was then lost.
 func (r *hostRun) converge(ctx context.Context, work agent.Work, family string) (ran []plan.Step, result converge.Result, err error) {
-	// Once a rule has been undone, the fixes no longer meet the host that was rehearsed.
-	if !r.result.RolledBack {
-		work.Stages = r.planned.Basis.Stages
-	}
 	started := map[scap.RuleID]bool{}
 	result, err = r.agent.Converge(ctx, work, func(rule scap.RuleID) {
 		started[rule], r.result.Changed = true, true

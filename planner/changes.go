@@ -42,9 +42,6 @@ func newBuilder(p *Planner, target Target, scanned *state.Host, out *plan.Host) 
 		}
 		out.Rehearsed, out.Basis.Files, out.Basis.Expected = true, r.Before, r.After
 		b.exact = !slices.ContainsFunc(target.Selected, b.escapesRehearsal)
-		if b.exact {
-			out.Basis.Stages = r.Stages
-		}
 	}
 	return b
 }

@@ -40,3 +40,14 @@ func TestVersion1StillOpens(t *testing.T) {
 		})
 	}
 }
+
+// Nothing reads a plan's stages any more, but its digest covers them.
+func TestAPlanWithStagesStillMatchesItsDigest(t *testing.T) {
+	saved, err := os.ReadFile("testdata/v1-stages.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Read(bytes.NewReader(saved)); err != nil {
+		t.Error(err)
+	}
+}

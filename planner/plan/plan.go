@@ -50,12 +50,12 @@ type Basis struct {
 	// Files hashes the rehearsed paths as they were, and Expected as they should end.
 	Files    map[string]scap.Digest `json:"files,omitempty"`
 	Expected map[string]scap.Digest `json:"expected,omitempty"`
-	// Stages say which fixes run side by side.
-	Stages state.Stages `json:"stages,omitempty"`
+	// Stages is neither set nor used. Earlier versions wrote it, and the digest of their plans covers it.
+	Stages map[scap.RuleID]int `json:"stages,omitempty"`
 }
 
 // Diverge drops what holds only if apply runs the very fixes that were rehearsed.
-func (b *Basis) Diverge() { b.Expected, b.Stages = nil, nil }
+func (b *Basis) Diverge() { b.Expected = nil }
 
 // Action is what the plan does about a rule.
 type Action string

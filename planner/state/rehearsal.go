@@ -30,13 +30,7 @@ type Rehearsal struct {
 	// HashFiles does. The digest of a path that does not exist is empty.
 	Before map[string]scap.Digest `json:"before,omitempty"`
 	After  map[string]scap.Digest `json:"after,omitempty"`
-	// Stages say which fixes may run side by side.
-	Stages Stages `json:"stages,omitempty"`
 }
-
-// Stages numbers, from 1, the fixes that a rehearsal has seen in full. Those with the same number touch different
-// things. Of two that touch the same, the earlier has the lower number. A fix with no number runs alone.
-type Stages map[scap.RuleID]int
 
 // Prediction is what a rule's verdict will be once the plan is applied.
 type Prediction string

@@ -2,7 +2,6 @@ package agent
 
 import (
 	"context"
-	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -25,12 +24,7 @@ type Work struct {
 	Steps []plan.Step
 	// Budget, unless zero, is the time by which all must be over. A fix whose limit would pass it is not started.
 	Budget time.Duration
-	// Stages say which fixes may run side by side.
-	Stages state.Stages
 }
-
-// maxWorkers leaves most of a large host to its own work.
-const maxWorkers = 8
 
 // runState is this file's part of a session. Its zero value is ready for use.
 type runState struct{ stopped atomic.Bool }
@@ -68,7 +62,7 @@ func (s *session) converge(ctx context.Context, work Work, emit func(scap.RuleID
 	if err != nil {
 		return converge.Result{}, err
 	}
-	host := converge.Host{Run: s.runFix, Batch: true, Stages: work.Stages, Workers: min(runtime.NumCPU(), maxWorkers)}
+	host := converge.Host{Run: s.runFix, Batch: true}
 	host.Check = func(ctx context.Context, rules []scap.RuleID) ([]state.Result, error) {
 		scan, err := judge.Scan(ctx, scanner.Request{Rules: rules})
 		return scan.Results, err

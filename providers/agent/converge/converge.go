@@ -63,9 +63,6 @@ type Host struct {
 	// Batch lets steps share a package transaction, and the follow-ups that decide their verdicts. Without it,
 	// all that a rule needs happens between its own hooks, as a rehearsal needs to tell whose change is whose.
 	Batch bool
-	// Stages lets fixes run side by side, so many Workers at a time. Hooks.After is not called for those.
-	Stages  state.Stages
-	Workers int
 }
 
 // Hooks let a caller watch and steer a Run. Each may be nil.
@@ -146,21 +143,20 @@ func (l *loop) round(ctx context.Context, last bool) (ran bool, err error) {
 	if ran, err = l.installTogether(ctx); err != nil {
 		return ran, err
 	}
-	for rest := l.steps; len(rest) > 0 && err == nil; {
-		var did bool
-		if group, passed := l.staged(rest, last); passed > 0 {
-			did, err = l.sideBySide(ctx, group)
-			rest = rest[passed:]
-		} else {
-			did, err = l.alone(ctx, &rest[0])
-			rest = rest[1:]
+	for i := range l.steps {
+		if l.steps[i].Last != last {
+			continue
 		}
+		did, err := l.runIfDue(ctx, &l.steps[i])
 		ran = ran || did
+		if err != nil {
+			return ran, err
+		}
 	}
-	return ran, err
+	return ran, nil
 }
 
-func (l *loop) alone(ctx context.Context, step *plan.Step) (ran bool, err error) {
+func (l *loop) runIfDue(ctx context.Context, step *plan.Step) (ran bool, err error) {
 	if !l.admit(step) {
 		return false, nil
 	}

@@ -11,7 +11,6 @@ import (
 	"remedy/planner/plan"
 	"remedy/planner/state"
 	"remedy/providers/agent/converge"
-	"remedy/providers/agent/filecalls"
 	"remedy/providers/agent/pathhash"
 	"remedy/providers/agent/redact"
 	"remedy/providers/agent/sandbox"
@@ -33,13 +32,6 @@ type rehearsal struct {
 	// blind holds the rules on which the untouched sandbox and the host disagree.
 	blind    map[scap.RuleID]bool
 	timeline timeline
-
-	canWatch bool
-	// footprint is that of the latest fix.
-	footprint *footprint
-	stager    *stager
-	// failed holds the rules that have been seen to fail.
-	failed map[scap.RuleID]bool
 }
 
 type fix struct {
@@ -56,7 +48,6 @@ func newRehearsal(box *sandbox.Box, j job, progress func(scap.RuleID)) (*rehears
 	return &rehearsal{
 		job: j, box: box, scanner: s, redactor: redact.New(j.Secrets), progress: progress,
 		fixes: map[scap.RuleID]*fix{}, timeline: timeline{box: box},
-		canWatch: filecalls.Available(), stager: newStager(), failed: map[scap.RuleID]bool{},
 	}, nil
 }
 
@@ -72,11 +63,11 @@ func (r *rehearsal) run(ctx context.Context) (state.Rehearsal, error) {
 	}
 	maps.DeleteFunc(unfixable, func(_ scap.RuleID, v scap.Verdict) bool { return v != scap.Fail })
 	hooks := converge.Hooks{Before: r.before, After: r.after, Round: r.timeline.observe}
-	result, err := converge.Run(ctx, converge.Host{Check: r.check, Run: r.runFix}, r.Steps, hooks)
+	result, err := converge.Run(ctx, converge.Host{Check: r.check, Run: converge.Shell{}.Run}, r.Steps, hooks)
 	if err != nil {
 		return state.Rehearsal{}, err
 	}
-	out := state.Rehearsal{Untried: r.untried(), Stages: r.stager.result()}
+	out := state.Rehearsal{Untried: r.untried()}
 	paths := slices.DeleteFunc(r.timeline.stablePaths(), func(path string) bool { return r.redactor.String(path) != path })
 	if out.After, err = pathhash.Sum(paths); err != nil {
 		return state.Rehearsal{}, err
@@ -148,11 +139,6 @@ func (r *rehearsal) check(ctx context.Context, rules []scap.RuleID) ([]state.Res
 				verdict = scap.Unknown
 			}
 		}
-		// Whether a fix runs for a rule that another has met depends on their order.
-		if r.failed[rule] && verdict != scap.Fail && r.fixes[rule] == nil {
-			r.stager.alone[rule] = true
-		}
-		r.failed[rule] = r.failed[rule] || verdict == scap.Fail
 		results = append(results, state.Result{Rule: rule, Result: verdict})
 	}
 	return results, nil
@@ -173,10 +159,6 @@ func (r *rehearsal) after(ctx context.Context, step *plan.Step, attempt converge
 	}
 	f, packages := r.fixes[step.Rule], r.packages
 	f.guessed = f.guessed || changes.Guessed
-	// What did not work here may do more on the host.
-	seenInFull := !changes.Guessed && len(changes.Effects) == 0 && attempt.ExitCode == 0 && attempt.Verdict.Met()
-	r.footprint.unknown = r.footprint.unknown || !seenInFull
-	r.stager.add(step.Rule, r.footprint)
 	if changes.Empty() {
 		return true, nil
 	}
@@ -195,7 +177,6 @@ func (r *rehearsal) after(ctx context.Context, step *plan.Step, attempt converge
 		f.Harms, keep = append(f.Harms, harm), keep && !harm.Holds(step.Accept)
 	}
 	if !keep {
-		r.stager.alone[step.Rule] = true
 		return false, r.box.Revert(changes)
 	}
 	r.guard.known, r.packages = found, packages
