@@ -11,7 +11,7 @@ import (
 	"remedy/planner/plan"
 	"remedy/planner/sid"
 	"remedy/planner/state"
-	"remedy/providers/agent/undo"
+	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
 	"remedy/providers/scanner"
 )
@@ -28,7 +28,7 @@ func (r *hostRun) carryOut(ctx context.Context) error {
 	if err := r.Planner.CheckSecrets(r.planned, r.host); err != nil {
 		return err
 	}
-	if err := r.begin(ctx, undo.Start{Verb: journal.Apply, Plan: r.digest, Ticket: r.opts.Ticket}, r.opts.RecoverOptions); err != nil {
+	if err := r.begin(ctx, wire.Start{Verb: journal.Apply, Plan: r.digest, Ticket: r.opts.Ticket}, r.opts.RecoverOptions); err != nil {
 		return err
 	}
 	if r.opts.IgnoreWindow != "" {
@@ -73,7 +73,7 @@ func (r *hostRun) look(ctx context.Context) error {
 	if !hasLeftovers(&r.result.State) {
 		return nil
 	}
-	if err := r.begin(ctx, undo.Start{Verb: journal.Apply, Ticket: r.opts.Ticket}, r.opts.RecoverOptions); err != nil {
+	if err := r.begin(ctx, wire.Start{Verb: journal.Apply, Ticket: r.opts.Ticket}, r.opts.RecoverOptions); err != nil {
 		return err
 	}
 	if err := r.scanFinally(ctx); err != nil {
@@ -108,8 +108,8 @@ func (r *hostRun) checkFresh(ctx context.Context, agent Reader, history journal.
 
 // markOurs finds the paths that an earlier run of this plan changed, and that nobody has edited since.
 func (r *hostRun) markOurs(ctx context.Context, run journal.Run, now planner.Present) error {
-	report, err := r.agent.Preview(ctx, undo.Point{Run: run.ID, Name: run.Checkpoints[0]})
-	if err != nil && !errors.Is(err, undo.ErrNoCheckpoint) {
+	report, err := r.agent.Preview(ctx, wire.Checkpoint{Run: run.ID, Name: run.Checkpoints[0]})
+	if err != nil && !errors.Is(err, wire.ErrNoCheckpoint) {
 		return err
 	}
 	for _, change := range report.Undone.List {

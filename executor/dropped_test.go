@@ -15,7 +15,7 @@ import (
 	"remedy/planner/state"
 	"remedy/providers/agent"
 	"remedy/providers/agent/converge"
-	"remedy/providers/agent/undo"
+	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
 	"remedy/providers/scanner"
 )
@@ -45,12 +45,12 @@ func ask[T any](d dropping, call func() (T, error)) (answer T, err error) {
 	return answer, nil
 }
 
-func (d dropping) Begin(ctx context.Context, start undo.Start) (undo.Status, error) {
-	return ask(d, func() (undo.Status, error) { return d.Agent.Begin(ctx, start) })
+func (d dropping) Begin(ctx context.Context, start wire.Start) (wire.Status, error) {
+	return ask(d, func() (wire.Status, error) { return d.Agent.Begin(ctx, start) })
 }
 
-func (d dropping) Attach(ctx context.Context, run journal.RunID) (undo.Status, error) {
-	return ask(d, func() (undo.Status, error) { return d.Agent.Attach(ctx, run) })
+func (d dropping) Attach(ctx context.Context, run journal.RunID) (wire.Status, error) {
+	return ask(d, func() (wire.Status, error) { return d.Agent.Attach(ctx, run) })
 }
 
 func (d dropping) Scan(ctx context.Context, request scanner.Request) (state.Scan, error) {
@@ -65,23 +65,23 @@ func (d dropping) Converge(ctx context.Context, work agent.Work, progress func(s
 	return ask(d, func() (converge.Result, error) { return d.Agent.Converge(ctx, work, progress) })
 }
 
-func (d dropping) Settle(ctx context.Context, request undo.Settling) (undo.Settled, error) {
-	return ask(d, func() (undo.Settled, error) { return d.Agent.Settle(ctx, request) })
+func (d dropping) Settle(ctx context.Context, request wire.Settling) (wire.Settled, error) {
+	return ask(d, func() (wire.Settled, error) { return d.Agent.Settle(ctx, request) })
 }
 
-func (d dropping) Restore(ctx context.Context, to undo.Point) (undo.Report, error) {
-	return ask(d, func() (undo.Report, error) { return d.Agent.Restore(ctx, to) })
+func (d dropping) Restore(ctx context.Context, to wire.Checkpoint) (wire.Report, error) {
+	return ask(d, func() (wire.Report, error) { return d.Agent.Restore(ctx, to) })
 }
 
 func (d dropping) Checkpoint(ctx context.Context, name string, rehearsed []string) error {
 	return d.around(func() error { return d.Agent.Checkpoint(ctx, name, rehearsed) })
 }
 
-func (d dropping) Arm(ctx context.Context, alarm undo.Alarm) error {
+func (d dropping) Arm(ctx context.Context, alarm wire.Alarm) error {
 	return d.around(func() error { return d.Agent.Arm(ctx, alarm) })
 }
 
-func (d dropping) Confirm(ctx context.Context, point undo.Point) error {
+func (d dropping) Confirm(ctx context.Context, point wire.Checkpoint) error {
 	return d.around(func() error { return d.Agent.Confirm(ctx, point) })
 }
 

@@ -16,7 +16,7 @@ import (
 	"remedy/planner/state"
 	"remedy/providers/agent"
 	"remedy/providers/agent/converge"
-	"remedy/providers/agent/undo"
+	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
 	"remedy/providers/scanner"
 	"remedy/providers/snapshot"
@@ -64,7 +64,7 @@ type Agent interface {
 type Reader interface {
 	Facts(ctx context.Context) (state.Facts, error)
 	Scan(ctx context.Context, request scanner.Request) (state.Scan, error)
-	Runs(ctx context.Context) (undo.Status, error)
+	Runs(ctx context.Context) (wire.Status, error)
 	// ScanWithOscap has the host's own OpenSCAP judge the rules.
 	ScanWithOscap(ctx context.Context, rules []scap.RuleID) (state.Scan, error)
 	HashFiles(ctx context.Context, paths []string) (map[string]scap.Digest, error)
@@ -76,28 +76,28 @@ type Reader interface {
 type Changer interface {
 	Converge(ctx context.Context, work agent.Work, progress func(scap.RuleID)) (converge.Result, error)
 	StopFixes(ctx context.Context) error
-	Settle(ctx context.Context, request undo.Settling) (undo.Settled, error)
+	Settle(ctx context.Context, request wire.Settling) (wire.Settled, error)
 	Reboot(ctx context.Context) error
 	CatchUpClock(ctx context.Context, now time.Time) error
 }
 
 // Keeper is the part of an Agent that keeps the lease, the journal and the before-images.
 type Keeper interface {
-	Begin(ctx context.Context, start undo.Start) (undo.Status, error)
-	Attach(ctx context.Context, run journal.RunID) (undo.Status, error)
-	End(ctx context.Context, last journal.Record) (undo.Status, error)
-	Unlock(ctx context.Context, by string) (undo.Status, error)
+	Begin(ctx context.Context, start wire.Start) (wire.Status, error)
+	Attach(ctx context.Context, run journal.RunID) (wire.Status, error)
+	End(ctx context.Context, last journal.Record) (wire.Status, error)
+	Unlock(ctx context.Context, by string) (wire.Status, error)
 
 	Record(ctx context.Context, record journal.Record) (journal.Record, error)
-	Sync(ctx context.Context, mirror journal.Log) (undo.Status, error)
+	Sync(ctx context.Context, mirror journal.Log) (wire.Status, error)
 
 	Checkpoint(ctx context.Context, name string, rehearsed []string) error
-	Changed(ctx context.Context, since undo.Point) (undo.Changes, error)
-	Preview(ctx context.Context, to undo.Point) (undo.Report, error)
-	Restore(ctx context.Context, to undo.Point) (undo.Report, error)
-	Arm(ctx context.Context, alarm undo.Alarm) error
+	Changed(ctx context.Context, since wire.Checkpoint) (wire.Changes, error)
+	Preview(ctx context.Context, to wire.Checkpoint) (wire.Report, error)
+	Restore(ctx context.Context, to wire.Checkpoint) (wire.Report, error)
+	Arm(ctx context.Context, alarm wire.Alarm) error
 	Disarm(ctx context.Context) error
-	Confirm(ctx context.Context, point undo.Point) error
+	Confirm(ctx context.Context, point wire.Checkpoint) error
 }
 
 // findingOf gives any error its SID.

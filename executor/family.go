@@ -13,7 +13,7 @@ import (
 	"remedy/planner/sid"
 	"remedy/providers/agent"
 	"remedy/providers/agent/converge"
-	"remedy/providers/agent/undo"
+	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
 	"remedy/providers/snapshot"
 	"remedy/providers/transport"
@@ -27,7 +27,7 @@ type familyRun struct {
 	// due lists the rules that fail, or wait for a reboot.
 	due []scap.RuleID
 
-	point undo.Point
+	point wire.Checkpoint
 	// handle is the VM snapshot, once there is one.
 	handle *snapshot.Handle
 	// firstBoot is the boot in which the fixes ran.
@@ -70,7 +70,7 @@ func (r *hostRun) reconcile(ctx context.Context, family plan.Family) error {
 	return err
 }
 
-func owedRules(status undo.Status) (rules []scap.RuleID) {
+func owedRules(status wire.Status) (rules []scap.RuleID) {
 	for _, record := range status.History().OwedReboots(status.BootID) {
 		rules = append(rules, record.Rules...)
 	}
@@ -120,7 +120,7 @@ func (f *familyRun) change(ctx context.Context) (failure *sid.Finding, away erro
 	if err := f.applyFixes(ctx); err != nil {
 		return new(sid.FamilyApplyFailed.Findingf("%v", err)), err
 	}
-	if hurt := f.examine(ctx, undo.Settling{Since: f.point, Accept: acceptedByAny(f.ran)}, f.proveLogin); hurt != nil {
+	if hurt := f.examine(ctx, wire.Settling{Since: f.point, Accept: acceptedByAny(f.ran)}, f.proveLogin); hurt != nil {
 		outcome := sid.FamilyApplyFailed
 		switch {
 		case errors.Is(hurt.err, transport.ErrHostKeyChanged):
@@ -150,7 +150,7 @@ func (f *familyRun) arm(ctx context.Context) error {
 	if f.family.StopOnFailure {
 		return nil
 	}
-	return f.agent.Arm(ctx, undo.Alarm{Point: f.point, After: f.patience(), Reboot: true})
+	return f.agent.Arm(ctx, wire.Alarm{Checkpoint: f.point, After: f.patience(), Reboot: true})
 }
 
 func (f *familyRun) applyFixes(ctx context.Context) (err error) {

@@ -15,7 +15,7 @@ import (
 	"remedy/providers/agent"
 	"remedy/providers/agent/converge"
 	"remedy/providers/agent/rpc"
-	"remedy/providers/agent/undo"
+	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
 	"remedy/providers/snapshot"
 )
@@ -37,7 +37,7 @@ func (r *hostRun) trial(ctx context.Context, steps []plan.Step, accepted func([]
 	if err != nil {
 		return nil, nil, err
 	}
-	alarm := undo.Alarm{Point: point, After: loginTime + r.healthTime() + watchdogMargin}
+	alarm := wire.Alarm{Checkpoint: point, After: loginTime + r.healthTime() + watchdogMargin}
 	if err := r.agent.Arm(ctx, alarm); err != nil {
 		return nil, nil, err
 	}
@@ -50,7 +50,7 @@ func (r *hostRun) trial(ctx context.Context, steps []plan.Step, accepted func([]
 	case err != nil:
 		hurt = &harm{sid.LoginLost, fmt.Errorf("the connection was lost: %w", err)}
 	case len(ran) > 0:
-		hurt = r.examine(ctx, undo.Settling{Since: point, Accept: accepted(ran)}, prove)
+		hurt = r.examine(ctx, wire.Settling{Since: point, Accept: accepted(ran)}, prove)
 	}
 	if hurt == nil {
 		err := r.agent.Confirm(ctx, point)
@@ -87,7 +87,7 @@ func (r *hostRun) relayStop(ctx context.Context) (end func()) {
 }
 
 // examine validates and reloads what the fixes configured, and then asks prove.
-func (r *hostRun) examine(ctx context.Context, request undo.Settling, prove proof) *harm {
+func (r *hostRun) examine(ctx context.Context, request wire.Settling, prove proof) *harm {
 	r.progress(r.host.Name, state.Event{Kind: state.Verifying})
 	settled, err := r.agent.Settle(ctx, request)
 	if err != nil {
@@ -100,15 +100,15 @@ func (r *hostRun) examine(ctx context.Context, request undo.Settling, prove proo
 }
 
 // takeBack undoes a trial, by the old connection or else by the watchdog, and proves the host well again.
-func (r *hostRun) takeBack(ctx context.Context, alarm undo.Alarm, prove proof) error {
-	err := r.restoreFiles(ctx, alarm.Point)
+func (r *hostRun) takeBack(ctx context.Context, alarm wire.Alarm, prove proof) error {
+	err := r.restoreFiles(ctx, alarm.Checkpoint)
 	if !r.connected() {
 		r.tell(state.Event{Kind: state.Waiting, Detail: "for the host to undo the changes by itself"})
 		if err = r.outwait(ctx, rpc.Silence+alarm.After+restoreTime); errors.Is(err, journal.ErrLeaseLost) {
 			return err
 		} else if err == nil {
-			r.noteWatchdog(alarm.Point)
-			err = r.restoreFiles(ctx, alarm.Point)
+			r.noteWatchdog(alarm.Checkpoint)
+			err = r.restoreFiles(ctx, alarm.Checkpoint)
 		}
 	}
 	if err == nil {
@@ -135,7 +135,7 @@ func (r *hostRun) proveRecovered(ctx context.Context, prove proof) error {
 }
 
 // keep books the changes of a confirmed checkpoint.
-func (r *hostRun) keep(ctx context.Context, point undo.Point, ran []plan.Step, result converge.Result) error {
+func (r *hostRun) keep(ctx context.Context, point wire.Checkpoint, ran []plan.Step, result converge.Result) error {
 	r.kept = append(r.kept, point.Name)
 	maps.Copy(r.verdicts, result.Verdicts)
 	r.reportUnfinished(result)

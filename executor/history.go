@@ -7,14 +7,14 @@ import (
 	"remedy/config"
 	"remedy/planner"
 	"remedy/planner/sid"
-	"remedy/providers/agent/undo"
+	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
 )
 
 // Journal is what is known of a host's runs.
 type Journal struct {
 	Host planner.Target
-	undo.Status
+	wire.Status
 	// Problem is why the host could not be asked. The records are then the controller's copy.
 	Problem *sid.Finding
 }

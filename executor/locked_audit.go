@@ -9,7 +9,7 @@ import (
 	"remedy/planner/plan"
 	"remedy/planner/sid"
 	"remedy/providers/agent"
-	"remedy/providers/agent/undo"
+	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
 )
 
@@ -36,11 +36,11 @@ func (r *hostRun) wroteSinceBoot(ctx context.Context, dir string) (bool, error) 
 		if record.Kind != journal.Checkpointed || record.BootID != r.status.BootID || !slices.Contains(r.kept, record.Checkpoint) {
 			continue
 		}
-		changes, err := r.agent.Changed(ctx, undo.Point{Run: r.run, Name: record.Checkpoint})
+		changes, err := r.agent.Changed(ctx, wire.Checkpoint{Run: r.run, Name: record.Checkpoint})
 		if err != nil {
 			return false, err
 		}
-		if slices.ContainsFunc(changes.List, func(c undo.Change) bool { return strings.HasPrefix(c.Name, dir) }) {
+		if slices.ContainsFunc(changes.List, func(c wire.Change) bool { return strings.HasPrefix(c.Name, dir) }) {
 			return true, nil
 		}
 	}

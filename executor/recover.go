@@ -11,7 +11,7 @@ import (
 	"remedy/config"
 	"remedy/planner/sid"
 	"remedy/planner/state"
-	"remedy/providers/agent/undo"
+	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
 	"remedy/providers/snapshot"
 )
@@ -43,7 +43,7 @@ func (e *Executor) Recover(ctx context.Context, hosts []*config.Host, opts Recov
 	run, outcomes := journal.NewRunID(e.World.Now()), make([]Outcome, len(hosts))
 	forEach(hosts, func(i int, host *config.Host) {
 		s := e.newSession(host, run)
-		err := s.begin(ctx, undo.Start{Verb: journal.Apply}, opts)
+		err := s.begin(ctx, wire.Start{Verb: journal.Apply}, opts)
 		outcomes[i] = Done
 		if err = errors.Join(err, s.end(ctx, journal.Record{SID: sid.RunRecovered})); err != nil {
 			s.raise(findingOf(err))
@@ -102,7 +102,7 @@ func (s *session) resolve(ctx context.Context, run journal.Run, opts RecoverOpti
 	if run.Finished() || run.Unconfirmed == "" {
 		return "nothing was left unconfirmed", nil
 	}
-	point, family := undo.Point{Run: run.ID, Name: run.Unconfirmed}, s.familyOf(snapshot.Name(run.Unconfirmed))
+	point, family := wire.Checkpoint{Run: run.ID, Name: run.Unconfirmed}, s.familyOf(snapshot.Name(run.Unconfirmed))
 	if slices.ContainsFunc(run.Snapshots, func(open journal.OpenSnapshot) bool { return open.Name == point.Name && wasRewound(open) }) {
 		s.catchUpClock(ctx)
 		return "the host is as it was before family " + family.Name, errors.Join(s.restoreFiles(ctx, point), s.agent.Disarm(ctx))
@@ -132,7 +132,7 @@ func (s *session) resolve(ctx context.Context, run journal.Run, opts RecoverOpti
 }
 
 // unbootLater undoes a family that the host has booted with, and leaves the reboot to a person.
-func (s *session) unbootLater(ctx context.Context, point undo.Point, family string) error {
+func (s *session) unbootLater(ctx context.Context, point wire.Checkpoint, family string) error {
 	if err := s.unbootFiles(ctx, point, family, false, 0); err != nil {
 		return fmt.Errorf("undoing family %s takes a reboot, which this run may not order: %w", family, err)
 	}

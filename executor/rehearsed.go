@@ -10,7 +10,7 @@ import (
 	"remedy/planner/plan"
 	"remedy/planner/sid"
 	"remedy/planner/state"
-	"remedy/providers/agent/undo"
+	"remedy/providers/agent/wire"
 )
 
 // compareWithRehearsal reports where the run did otherwise than the plan showed.
@@ -57,13 +57,13 @@ func compiled(path string) bool {
 func (r *hostRun) unrehearsedChanges(ctx context.Context) ([]string, error) {
 	paths := map[string]bool{}
 	for _, name := range r.kept {
-		changes, err := r.agent.Changed(ctx, undo.Point{Run: r.run, Name: name})
+		changes, err := r.agent.Changed(ctx, wire.Checkpoint{Run: r.run, Name: name})
 		if err != nil {
 			return nil, err
 		}
 		for _, change := range changes.List {
 			_, rehearsed := r.planned.Basis.Expected[change.Name]
-			if !rehearsed && change.Subject == undo.File && strings.HasPrefix(change.Name, "/etc/") && !compiled(change.Name) {
+			if !rehearsed && change.Subject == wire.File && strings.HasPrefix(change.Name, "/etc/") && !compiled(change.Name) {
 				paths[change.Name] = true
 			}
 		}

@@ -11,7 +11,7 @@ import (
 	"remedy/planner/sid"
 	"remedy/planner/state"
 	"remedy/providers/agent"
-	"remedy/providers/agent/undo"
+	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
 	"remedy/providers/snapshot"
 	"remedy/providers/snapshot/file"
@@ -19,26 +19,28 @@ import (
 )
 
 // saveFiles takes a file snapshot, which every host gets before every change.
-func (s *session) saveFiles(ctx context.Context, name snapshot.Name, rehearsed []string) (undo.Point, error) {
+func (s *session) saveFiles(ctx context.Context, name snapshot.Name, rehearsed []string) (wire.Checkpoint, error) {
 	_, err := file.New(s.agent, file.Options{Rehearsed: rehearsed}).Create(ctx, name)
 	return pointOf(name), err
 }
 
-func pointOf(name snapshot.Name) undo.Point { return undo.Point{Run: name.Run(), Name: string(name)} }
+func pointOf(name snapshot.Name) wire.Checkpoint {
+	return wire.Checkpoint{Run: name.Run(), Name: string(name)}
+}
 
 // restoreFiles returns the host to a file snapshot, and tells what stays.
-func (s *session) restoreFiles(ctx context.Context, point undo.Point) error {
+func (s *session) restoreFiles(ctx context.Context, point wire.Checkpoint) error {
 	if !s.connected() {
 		return agent.ErrLost
 	}
-	var report undo.Report
-	files := file.New(s.agent, file.Options{Restored: func(r undo.Report) { report = r }})
+	var report wire.Report
+	files := file.New(s.agent, file.Options{Restored: func(r wire.Report) { report = r }})
 	if err := files.Restore(ctx, snapshot.Handle{Name: snapshot.Name(point.Name)}); err != nil {
 		return err
 	}
 	// What others wrote beside a trial of this run is no news.
 	if point.Run == s.run {
-		report.Kept = undo.Changes{}
+		report.Kept = wire.Changes{}
 	}
 	if s.tellLeftovers(report); report.Incomplete {
 		return errors.New("some files or packages could not be restored")
@@ -47,7 +49,7 @@ func (s *session) restoreFiles(ctx context.Context, point undo.Point) error {
 }
 
 // firedAt finds the record of the watchdog's undoing of a checkpoint.
-func (s *session) firedAt(point undo.Point) (journal.Record, bool) {
+func (s *session) firedAt(point wire.Checkpoint) (journal.Record, bool) {
 	i := slices.IndexFunc(s.status.Records, func(record journal.Record) bool {
 		return record.Kind == journal.WatchdogFired && record.Run == point.Run && record.Checkpoint == point.Name
 	})
@@ -58,7 +60,7 @@ func (s *session) firedAt(point undo.Point) (journal.Record, bool) {
 }
 
 // noteWatchdog tells, and reports, whether the host undid a checkpoint's changes by itself.
-func (s *session) noteWatchdog(point undo.Point) bool {
+func (s *session) noteWatchdog(point wire.Checkpoint) bool {
 	_, fired := s.firedAt(point)
 	if fired && s.toldFired != point {
 		s.toldFired = point
@@ -88,7 +90,7 @@ func (s *session) catchUpClock(ctx context.Context) {
 }
 
 // unbootFiles undoes a family's files while the host answers, reboots it if it has booted with them, and proves it well.
-func (s *session) unbootFiles(ctx context.Context, point undo.Point, family string, booted bool, wait time.Duration) error {
+func (s *session) unbootFiles(ctx context.Context, point wire.Checkpoint, family string, booted bool, wait time.Duration) error {
 	if err := s.restoreFiles(ctx, point); err != nil {
 		return err
 	}

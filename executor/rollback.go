@@ -6,7 +6,7 @@ import (
 
 	"remedy/planner/sid"
 	"remedy/planner/state"
-	"remedy/providers/agent/undo"
+	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
 )
 
@@ -23,7 +23,7 @@ func (e *Executor) Rollback(ctx context.Context, p RollbackPlan, opts RecoverOpt
 		s := e.newSession(h.Host, run)
 		defer s.tell(state.Event{Kind: state.Finished})
 		last := journal.Record{SID: sid.RolledBack, Detail: "of run " + string(p.Run)}
-		err := s.begin(ctx, undo.Start{Verb: journal.Rollback}, opts)
+		err := s.begin(ctx, wire.Start{Verb: journal.Rollback}, opts)
 		if err == nil && h.Idle == "" {
 			outcomes[i], err = s.rollBack(ctx, p.Run)
 		}
@@ -68,8 +68,8 @@ func (s *session) rollBack(ctx context.Context, id journal.RunID) (Outcome, erro
 }
 
 // tellLeftovers raises one finding for each reason that a change stays.
-func (s *session) tellLeftovers(report undo.Report) {
-	for i, changes := range []undo.Changes{report.Kept, report.Left} {
+func (s *session) tellLeftovers(report wire.Report) {
+	for i, changes := range []wire.Changes{report.Kept, report.Left} {
 		what := []string{"kept", "not undone"}[i]
 		var reasons []string
 		names := map[string][]string{}

@@ -8,7 +8,7 @@ import (
 	"remedy/config"
 	"remedy/planner"
 	"remedy/planner/sid"
-	"remedy/providers/agent/undo"
+	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
 )
 
@@ -29,7 +29,7 @@ type HostRollback struct {
 	Recover, Down bool
 	// Later lists the applies since, whose changes stay.
 	Later  []journal.RunID
-	Report undo.Report
+	Report wire.Report
 }
 
 // HasWork reports whether the rollback would touch the host.
@@ -133,7 +133,7 @@ func onlyFor(j Journal, id journal.RunID) (idle string, err error) {
 }
 
 // startOf finds the point before a run's changes, or says why there are none to undo.
-func startOf(status undo.Status, id journal.RunID) (point undo.Point, idle string, err error) {
+func startOf(status wire.Status, id journal.RunID) (point wire.Checkpoint, idle string, err error) {
 	switch run, found := status.History().Find(id); {
 	case id == "":
 		return point, "remedy has never changed it", nil
@@ -146,6 +146,6 @@ func startOf(status undo.Status, id journal.RunID) (point undo.Point, idle strin
 	case !slices.Contains(status.Undoable, id):
 		return point, "", fmt.Errorf("the before-images of run %s have expired", id)
 	default:
-		return undo.Point{Run: id, Name: run.Checkpoints[0]}, "", nil
+		return wire.Checkpoint{Run: id, Name: run.Checkpoints[0]}, "", nil
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"remedy/planner/sid"
 	"remedy/planner/state"
 	"remedy/providers/agent"
-	"remedy/providers/agent/undo"
+	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
 	"remedy/providers/snapshot"
 	"remedy/providers/transport"
@@ -28,12 +28,12 @@ type session struct {
 	// agent is nil while the host is away.
 	agent Agent
 	// status is the host's journal and boot id, as of the last connection or sync.
-	status undo.Status
+	status wire.Status
 
 	mu     sync.Mutex
 	events []state.Event
 	// toldFired is the last checkpoint whose undoing by the watchdog has been told.
-	toldFired undo.Point
+	toldFired wire.Checkpoint
 }
 
 func (e *Executor) newSession(host *config.Host, run journal.RunID) *session {
@@ -53,7 +53,7 @@ func (s *session) tell(event state.Event) {
 func (s *session) raise(f sid.Finding) { s.tell(eventOf(f)) }
 
 // begin connects, takes the lease, and recovers any run that did not end. The caller must call end.
-func (s *session) begin(ctx context.Context, start undo.Start, recovery RecoverOptions) error {
+func (s *session) begin(ctx context.Context, start wire.Start, recovery RecoverOptions) error {
 	if err := changeable(s.host); err != nil {
 		return err
 	}

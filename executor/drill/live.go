@@ -10,7 +10,7 @@ import (
 	"remedy/planner/state"
 	"remedy/providers/agent"
 	"remedy/providers/agent/exercise"
-	"remedy/providers/agent/undo"
+	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
 	"remedy/providers/scanner"
 )
@@ -22,7 +22,7 @@ const (
 )
 
 func (r Runner) runLive(ctx context.Context, client *agent.Client, results []*Result) error {
-	status, err := client.Begin(ctx, undo.Start{Run: journal.NewRunID(r.Now()), Verb: journal.Drill, Holder: r.Holder})
+	status, err := client.Begin(ctx, wire.Start{Run: journal.NewRunID(r.Now()), Verb: journal.Drill, Holder: r.Holder})
 	if err != nil {
 		return err
 	}
@@ -53,7 +53,7 @@ type live struct {
 	client *agent.Client
 	made   int
 	// points has the checkpoint before each script that is not yet undone.
-	points []undo.Point
+	points []wire.Checkpoint
 }
 
 func (l *live) run(ctx context.Context, result *Result) error {
@@ -80,12 +80,12 @@ func (l *live) Check(ctx context.Context) (state.Result, error) {
 
 func (l *live) Run(ctx context.Context, step *plan.Step) (exercise.Ran, error) {
 	l.made++
-	point := undo.Point{Name: fmt.Sprint("drill-", l.made)}
+	point := wire.Checkpoint{Name: fmt.Sprint("drill-", l.made)}
 	if err := l.client.Checkpoint(ctx, point.Name, nil); err != nil {
 		return exercise.Ran{}, err
 	}
 	if l.points = append(l.points, point); len(l.points) == 1 {
-		if err := l.client.Arm(ctx, undo.Alarm{Point: point, After: watchdogAfter}); err != nil {
+		if err := l.client.Arm(ctx, wire.Alarm{Checkpoint: point, After: watchdogAfter}); err != nil {
 			return exercise.Ran{}, err
 		}
 	}
@@ -126,10 +126,10 @@ func (l *live) reset(ctx context.Context) error {
 	return l.client.Disarm(ctx)
 }
 
-func files(changes undo.Changes) []string {
+func files(changes wire.Changes) []string {
 	var paths []string
 	for _, change := range changes.List {
-		if change.Subject == undo.File {
+		if change.Subject == wire.File {
 			paths = append(paths, change.Name)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"remedy/providers/agent/converge"
 	"remedy/providers/agent/rpc"
 	"remedy/providers/agent/undo"
+	"remedy/providers/agent/wire"
 )
 
 // undoState is this file's part of a session. Its zero value is ready for use.
@@ -25,22 +26,22 @@ func (s *session) undoOps() []rpc.Handler {
 		opChanged.Handle(host.Changed),
 		opEnd.Handle(host.End),
 		opUnlock.Handle(undo.Unlock),
-		opStatus.Handle(func(context.Context, rpc.None) (undo.Status, error) { return undo.ReadStatus() }),
+		opStatus.Handle(func(context.Context, rpc.None) (wire.Status, error) { return undo.ReadStatus() }),
 		opCheckpoint.Handle(func(ctx context.Context, req checkpointRequest) (rpc.None, error) {
 			return rpc.None{}, host.Checkpoint(ctx, req.Name, req.Rehearsed)
 		}),
-		opArm.Handle(func(ctx context.Context, alarm undo.Alarm) (rpc.None, error) { return rpc.None{}, host.Arm(ctx, alarm) }),
+		opArm.Handle(func(ctx context.Context, alarm wire.Alarm) (rpc.None, error) { return rpc.None{}, host.Arm(ctx, alarm) }),
 		opDisarm.Handle(func(ctx context.Context, _ rpc.None) (rpc.None, error) { return rpc.None{}, host.Disarm(ctx) }),
-		opConfirm.Handle(func(ctx context.Context, point undo.Point) (rpc.None, error) {
+		opConfirm.Handle(func(ctx context.Context, point wire.Checkpoint) (rpc.None, error) {
 			return rpc.None{}, host.Confirm(ctx, point)
 		}),
-		opRestore.Handle(func(ctx context.Context, point undo.Point) (undo.Report, error) {
+		opRestore.Handle(func(ctx context.Context, point wire.Checkpoint) (wire.Report, error) {
 			return s.redactReport(host.Restore(ctx, point))
 		}),
-		opPreview.Handle(func(ctx context.Context, point undo.Point) (undo.Report, error) {
+		opPreview.Handle(func(ctx context.Context, point wire.Checkpoint) (wire.Report, error) {
 			return s.redactReport(host.Preview(ctx, point))
 		}),
-		opSettle.Handle(func(ctx context.Context, request undo.Settling) (undo.Settled, error) {
+		opSettle.Handle(func(ctx context.Context, request wire.Settling) (wire.Settled, error) {
 			settled, err := host.Settle(ctx, request)
 			for i, problem := range settled.Problems {
 				settled.Problems[i].Output = s.redactor().String(problem.Output)
@@ -50,8 +51,8 @@ func (s *session) undoOps() []rpc.Handler {
 	}
 }
 
-func (s *session) redactReport(report undo.Report, err error) (undo.Report, error) {
-	for _, list := range [][]undo.Change{report.Undone.List, report.Kept.List, report.Left.List} {
+func (s *session) redactReport(report wire.Report, err error) (wire.Report, error) {
+	for _, list := range [][]wire.Change{report.Undone.List, report.Kept.List, report.Left.List} {
 		for i, change := range list {
 			list[i].Name, list[i].Reason = s.redactor().String(change.Name), s.redactor().String(change.Reason)
 		}
@@ -66,7 +67,7 @@ func (s *session) runFix(ctx context.Context, step *plan.Step) (execution conver
 		execution, runErr = converge.Shell{Cgroup: c.Cgroup, Env: c.Env}.Run(ctx, step)
 		return nil
 	})
-	if errors.Is(err, undo.ErrRefused) {
+	if errors.Is(err, wire.ErrRefused) {
 		execution.Output, err = strings.TrimSpace(execution.Output+"\nremedy: "+err.Error()), nil
 	}
 	return execution, errors.Join(runErr, err)

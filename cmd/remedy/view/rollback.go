@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"remedy/executor"
-	"remedy/providers/agent/undo"
+	"remedy/providers/agent/wire"
 )
 
 // foldAbove is the number of files outside /etc past which a rollback only counts them.
@@ -55,7 +55,7 @@ func hostRollbackLines(style Style, h executor.HostRollback, all bool) (lines []
 		lines = append(lines, style.Yellow("Run "+Line(string(run))+" came later. What it changed stays."))
 	}
 	shown := h.Report.Undone.List
-	elsewhere := func(c undo.Change) bool { return c.Subject == undo.File && !strings.HasPrefix(c.Name, "/etc/") }
+	elsewhere := func(c wire.Change) bool { return c.Subject == wire.File && !strings.HasPrefix(c.Name, "/etc/") }
 	if folded := slices.DeleteFunc(slices.Clone(shown), elsewhere); !all && len(shown)-len(folded) > foldAbove {
 		shown = folded
 	}
@@ -84,10 +84,10 @@ func hostRollbackLines(style Style, h executor.HostRollback, all bool) (lines []
 
 // foldNewDirectories leaves out the paths that the run made inside a directory that it also made, and counts them
 // for the outermost one.
-func foldNewDirectories(changes []undo.Change) (listed []undo.Change, inside map[string]int) {
+func foldNewDirectories(changes []wire.Change) (listed []wire.Change, inside map[string]int) {
 	made := map[string]bool{}
 	for _, c := range changes {
-		made[c.Name] = c.Subject == undo.File && c.Action == undo.Added
+		made[c.Name] = c.Subject == wire.File && c.Action == wire.Added
 	}
 	inside = map[string]int{}
 	for _, c := range changes {
@@ -104,36 +104,36 @@ func foldNewDirectories(changes []undo.Change) (listed []undo.Change, inside map
 	return listed, inside
 }
 
-func sortedChanges(changes []undo.Change) []undo.Change {
-	return slices.SortedFunc(slices.Values(changes), func(a, b undo.Change) int { return strings.Compare(changeName(a), changeName(b)) })
+func sortedChanges(changes []wire.Change) []wire.Change {
+	return slices.SortedFunc(slices.Values(changes), func(a, b wire.Change) int { return strings.Compare(changeName(a), changeName(b)) })
 }
 
-func changeName(c undo.Change) string {
-	if c.Subject == undo.File {
+func changeName(c wire.Change) string {
+	if c.Subject == wire.File {
 		return Line(c.Name)
 	}
 	return Line(string(c.Subject) + " " + c.Name)
 }
 
 // undoLine shows the reverse of what the run did.
-func undoLine(style Style, c undo.Change) string {
+func undoLine(style Style, c wire.Change) string {
 	switch {
-	case c.Action == undo.Added && c.Subject == undo.Unit:
+	case c.Action == wire.Added && c.Subject == wire.Unit:
 		return style.Red("-") + " " + changeName(c) + style.Faint("  stop")
-	case c.Action == undo.Removed && c.Subject == undo.Unit:
+	case c.Action == wire.Removed && c.Subject == wire.Unit:
 		return style.Green("+") + " " + changeName(c) + style.Faint("  start")
-	case c.Action == undo.Added:
+	case c.Action == wire.Added:
 		return style.Red("-") + " " + changeName(c)
-	case c.Action == undo.Removed:
+	case c.Action == wire.Removed:
 		return style.Green("+") + " " + changeName(c)
-	case c.Action == undo.Attributes:
+	case c.Action == wire.Attributes:
 		return style.Yellow("~") + " " + changeName(c) + style.Faint("  mode, owner or xattrs")
 	default:
 		return style.Yellow("~") + " " + changeName(c)
 	}
 }
 
-func stayLines(mark string, changes undo.Changes) (lines []string) {
+func stayLines(mark string, changes wire.Changes) (lines []string) {
 	for _, c := range sortedChanges(changes.List) {
 		lines = append(lines, mark+" "+changeName(c)+": "+Line(c.Reason))
 	}

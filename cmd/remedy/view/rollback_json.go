@@ -6,7 +6,7 @@ import (
 	"remedy/executor"
 	"remedy/planner/sid"
 	"remedy/planner/state"
-	"remedy/providers/agent/undo"
+	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
 )
 
@@ -27,15 +27,15 @@ type rollbackHost struct {
 }
 
 type rollbackChange struct {
-	Subject undo.Subject `json:"subject"`
+	Subject wire.Subject `json:"subject"`
 	Name    string       `json:"name"`
-	Was     undo.Action  `json:"was"`
+	Was     wire.Action  `json:"was"`
 	Reason  string       `json:"reason,omitempty"`
 }
 
 // RollbackJSON writes what a rollback would do, as one document.
 func RollbackJSON(w io.Writer, p executor.RollbackPlan) error {
-	list := func(changes undo.Changes) []rollbackChange {
+	list := func(changes wire.Changes) []rollbackChange {
 		listed := []rollbackChange{}
 		for _, c := range sortedChanges(changes.List) {
 			listed = append(listed, rollbackChange{c.Subject, c.Name, c.Action, c.Reason})

@@ -7,13 +7,13 @@ import (
 	"remedy/cmd/remedy/view"
 	"remedy/config"
 	"remedy/executor"
-	"remedy/providers/agent/undo"
+	"remedy/providers/agent/wire"
 )
 
 func TestRollbackFoldsTheDirectoriesThatARunMade(t *testing.T) {
 	h := executor.HostRollback{Host: &config.Host{Name: "web1"}}
 	for _, name := range []string{"/etc/new", "/etc/new/sub", "/etc/new/sub/file", "/etc/old/file"} {
-		h.Report.Undone.List = append(h.Report.Undone.List, undo.Change{Subject: undo.File, Name: name, Action: undo.Added})
+		h.Report.Undone.List = append(h.Report.Undone.List, wire.Change{Subject: wire.File, Name: name, Action: wire.Added})
 	}
 	twin := h
 	twin.Host = &config.Host{Name: "web2"}

@@ -15,7 +15,7 @@ import (
 	"remedy/planner/state"
 	"remedy/providers/agent"
 	"remedy/providers/agent/converge"
-	"remedy/providers/agent/undo"
+	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
 	"remedy/providers/scanner"
 )
@@ -166,10 +166,10 @@ func (c *connection) StopFixes(context.Context) error {
 	})
 }
 
-func (c *connection) Settle(_ context.Context, request undo.Settling) (settled undo.Settled, err error) {
+func (c *connection) Settle(_ context.Context, request wire.Settling) (settled wire.Settled, err error) {
 	err = c.holding(func() error {
 		if c.startCounting(); c.has(BadSSHDConfig) {
-			settled.Problems = request.Unaccepted([]undo.Problem{{Name: "sshd", Hazard: sid.SSHDInvalid, Output: "Bad configuration option"}})
+			settled.Problems = request.Unaccepted([]wire.Problem{{Name: "sshd", Hazard: sid.SSHDInvalid, Output: "Bad configuration option"}})
 		}
 		return nil
 	})

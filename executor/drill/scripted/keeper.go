@@ -6,11 +6,11 @@ import (
 	"slices"
 	"time"
 
-	"remedy/providers/agent/undo"
+	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
 )
 
-func (c *connection) own(point undo.Point) undo.Point {
+func (c *connection) own(point wire.Checkpoint) wire.Checkpoint {
 	point.Run = cmp.Or(point.Run, c.run)
 	return point
 }
@@ -25,7 +25,7 @@ func (c *connection) holding(f func() error) error {
 	})
 }
 
-func (c *connection) withStatus(f func() error) (status undo.Status, err error) {
+func (c *connection) withStatus(f func() error) (status wire.Status, err error) {
 	err = c.do(func() error {
 		err := f()
 		status = c.status()
@@ -34,7 +34,7 @@ func (c *connection) withStatus(f func() error) (status undo.Status, err error) 
 	return status, err
 }
 
-func (c *connection) Begin(_ context.Context, start undo.Start) (undo.Status, error) {
+func (c *connection) Begin(_ context.Context, start wire.Start) (wire.Status, error) {
 	return c.withStatus(func() error {
 		if c.status().Connected {
 			return journal.ErrLocked
@@ -45,7 +45,7 @@ func (c *connection) Begin(_ context.Context, start undo.Start) (undo.Status, er
 	})
 }
 
-func (c *connection) Attach(_ context.Context, run journal.RunID) (undo.Status, error) {
+func (c *connection) Attach(_ context.Context, run journal.RunID) (wire.Status, error) {
 	return c.withStatus(func() error {
 		if c.lease != run {
 			return journal.ErrLeaseLost
@@ -55,7 +55,7 @@ func (c *connection) Attach(_ context.Context, run journal.RunID) (undo.Status, 
 	})
 }
 
-func (c *connection) End(_ context.Context, last journal.Record) (undo.Status, error) {
+func (c *connection) End(_ context.Context, last journal.Record) (wire.Status, error) {
 	return c.withStatus(func() error {
 		c.write(journal.Record{Run: c.run, Kind: journal.Ended, SID: last.SID, Detail: last.Detail})
 		c.disarm()
@@ -64,14 +64,14 @@ func (c *connection) End(_ context.Context, last journal.Record) (undo.Status, e
 	})
 }
 
-func (c *connection) Unlock(context.Context, string) (undo.Status, error) {
+func (c *connection) Unlock(context.Context, string) (wire.Status, error) {
 	return c.withStatus(func() error {
 		c.lease = ""
 		return nil
 	})
 }
 
-func (c *connection) Runs(context.Context) (undo.Status, error) {
+func (c *connection) Runs(context.Context) (wire.Status, error) {
 	return c.withStatus(func() error { return nil })
 }
 
@@ -84,10 +84,10 @@ func (c *connection) Record(_ context.Context, record journal.Record) (journal.R
 	return record, err
 }
 
-func (c *connection) Sync(_ context.Context, mirror journal.Log) (undo.Status, error) {
+func (c *connection) Sync(_ context.Context, mirror journal.Log) (wire.Status, error) {
 	theirs, err := mirror.Records()
 	if err != nil {
-		return undo.Status{}, err
+		return wire.Status{}, err
 	}
 	status, err := c.withStatus(func() error {
 		for _, record := range theirs {
@@ -106,14 +106,14 @@ func (c *connection) Sync(_ context.Context, mirror journal.Log) (undo.Status, e
 
 func (c *connection) Checkpoint(_ context.Context, name string, _ []string) error {
 	return c.holding(func() error {
-		point := c.own(undo.Point{Name: name})
+		point := c.own(wire.Checkpoint{Name: name})
 		c.checkpoints = append(c.checkpoints, checkpoint{point, c.files.clone()})
 		c.note(journal.Checkpointed, point)
 		return nil
 	})
 }
 
-func (c *connection) Changed(_ context.Context, since undo.Point) (changes undo.Changes, err error) {
+func (c *connection) Changed(_ context.Context, since wire.Checkpoint) (changes wire.Changes, err error) {
 	err = c.do(func() error {
 		changes, err = c.changes(c.own(since))
 		return err
@@ -121,7 +121,7 @@ func (c *connection) Changed(_ context.Context, since undo.Point) (changes undo.
 	return changes, err
 }
 
-func (c *connection) Preview(_ context.Context, to undo.Point) (report undo.Report, err error) {
+func (c *connection) Preview(_ context.Context, to wire.Checkpoint) (report wire.Report, err error) {
 	err = c.do(func() error {
 		report, err = c.preview(c.own(to))
 		return err
@@ -129,7 +129,7 @@ func (c *connection) Preview(_ context.Context, to undo.Point) (report undo.Repo
 	return report, err
 }
 
-func (c *connection) Restore(_ context.Context, to undo.Point) (report undo.Report, err error) {
+func (c *connection) Restore(_ context.Context, to wire.Checkpoint) (report wire.Report, err error) {
 	err = c.holding(func() error {
 		to = c.own(to)
 		if report, err = c.restore(to); err != nil {
@@ -145,20 +145,20 @@ func (c *connection) Restore(_ context.Context, to undo.Point) (report undo.Repo
 	return report, err
 }
 
-func (c *connection) Arm(_ context.Context, alarm undo.Alarm) error {
+func (c *connection) Arm(_ context.Context, alarm wire.Alarm) error {
 	return c.holding(func() error {
-		alarm.Point = c.own(alarm.Point)
-		if _, err := c.find(alarm.Point); err != nil {
+		alarm.Checkpoint = c.own(alarm.Checkpoint)
+		if _, err := c.find(alarm.Checkpoint); err != nil {
 			return err
 		}
-		if c.alarm == nil || c.alarm.Point != alarm.Point {
+		if c.alarm == nil || c.alarm.Checkpoint != alarm.Checkpoint {
 			c.armedIn = c.boot
 		} else if c.fired {
-			return undo.ErrFired
+			return wire.ErrFired
 		}
 		c.disarm()
 		c.alarm = &alarm
-		c.note(journal.Armed, alarm.Point)
+		c.note(journal.Armed, alarm.Checkpoint)
 		return nil
 	})
 }
@@ -170,10 +170,10 @@ func (c *connection) Disarm(context.Context) error {
 	})
 }
 
-func (c *connection) Confirm(_ context.Context, point undo.Point) error {
+func (c *connection) Confirm(_ context.Context, point wire.Checkpoint) error {
 	return c.holding(func() error {
 		if c.fired {
-			return undo.ErrFired
+			return wire.ErrFired
 		}
 		c.note(journal.Confirmed, c.own(point))
 		c.disarm()

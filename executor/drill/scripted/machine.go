@@ -8,7 +8,7 @@ import (
 
 	"remedy/config/scap"
 	"remedy/planner/state"
-	"remedy/providers/agent/undo"
+	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
 	"remedy/providers/snapshot"
 )
@@ -25,7 +25,7 @@ type files struct {
 func (f files) clone() files { return files{maps.Clone(f.verdicts), slices.Clone(f.fixed)} }
 
 type checkpoint struct {
-	point undo.Point
+	point wire.Checkpoint
 	files files
 }
 
@@ -38,7 +38,7 @@ type image struct {
 	records     []journal.Record
 	checkpoints []checkpoint
 	lease       journal.RunID
-	alarm       *undo.Alarm
+	alarm       *wire.Alarm
 	// firesAt is zero while a controller holds the watchdog back.
 	firesAt time.Time
 	fired   bool
@@ -152,41 +152,41 @@ func (m *machine) tick() {
 		return
 	}
 	m.fired = true
-	_, _ = m.restore(m.alarm.Point) // Arm has found the checkpoint
-	m.note(journal.WatchdogFired, m.alarm.Point)
+	_, _ = m.restore(m.alarm.Checkpoint) // Arm has found the checkpoint
+	m.note(journal.WatchdogFired, m.alarm.Checkpoint)
 	if m.alarm.Reboot && m.boot != m.armedIn {
 		m.reboot()
 	}
 }
 
-func (m *machine) find(point undo.Point) (checkpoint, error) {
+func (m *machine) find(point wire.Checkpoint) (checkpoint, error) {
 	i := slices.IndexFunc(m.checkpoints, func(c checkpoint) bool { return c.point == point })
 	if i < 0 {
-		return checkpoint{}, undo.ErrNoCheckpoint
+		return checkpoint{}, wire.ErrNoCheckpoint
 	}
 	return m.checkpoints[i], nil
 }
 
 // changes has a made-up file for each fix that has run since the checkpoint.
-func (m *machine) changes(since undo.Point) (undo.Changes, error) {
+func (m *machine) changes(since wire.Checkpoint) (wire.Changes, error) {
 	saved, err := m.find(since)
-	var changes undo.Changes
+	var changes wire.Changes
 	for _, rule := range m.fixed[min(len(saved.files.fixed), len(m.fixed)):] {
-		changes.List = append(changes.List, undo.Change{Subject: undo.File, Name: "/opt/" + string(rule), Action: undo.Added})
+		changes.List = append(changes.List, wire.Change{Subject: wire.File, Name: "/opt/" + string(rule), Action: wire.Added})
 	}
 	return changes, err
 }
 
-func (m *machine) preview(to undo.Point) (undo.Report, error) {
+func (m *machine) preview(to wire.Checkpoint) (wire.Report, error) {
 	changes, err := m.changes(to)
-	report := undo.Report{Undone: changes}
+	report := wire.Report{Undone: changes}
 	if m.has(EditedSince) {
-		report.Kept.List = []undo.Change{{Subject: undo.File, Name: "/etc/motd", Action: undo.Modified, Reason: "edited since"}}
+		report.Kept.List = []wire.Change{{Subject: wire.File, Name: "/etc/motd", Action: wire.Modified, Reason: "edited since"}}
 	}
 	return report, err
 }
 
-func (m *machine) restore(to undo.Point) (undo.Report, error) {
+func (m *machine) restore(to wire.Checkpoint) (wire.Report, error) {
 	report, err := m.preview(to)
 	if err == nil {
 		saved, _ := m.find(to)
@@ -208,20 +208,20 @@ func (m *machine) write(record journal.Record) journal.Record {
 	return record
 }
 
-func (m *machine) note(kind journal.Kind, point undo.Point) {
+func (m *machine) note(kind journal.Kind, point wire.Checkpoint) {
 	m.write(journal.Record{Run: point.Run, Kind: kind, Checkpoint: point.Name})
 }
 
 func (m *machine) disarm() { m.alarm, m.firesAt, m.fired = nil, time.Time{}, false }
 
-func (m *machine) status() undo.Status {
-	status := undo.Status{Records: slices.Clone(m.records), BootID: m.bootID()}
+func (m *machine) status() wire.Status {
+	status := wire.Status{Records: slices.Clone(m.records), BootID: m.bootID()}
 	status.Connected = m.has(InUse) || slices.ContainsFunc(m.connections, func(c *connection) bool { return c.run != "" })
 	if m.lease != "" {
 		status.Lease = &journal.Lease{Run: m.lease}
 	}
 	if m.alarm != nil && !m.fired {
-		status.Armed = &m.alarm.Point
+		status.Armed = &m.alarm.Checkpoint
 	}
 	for _, c := range m.checkpoints {
 		status.Undoable = append(status.Undoable, c.point.Run)

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"remedy/providers/agent/filecalls"
+	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
 )
 
@@ -29,7 +30,7 @@ var unitTemplate string
 
 // alarmState is what the watchdog works from. It exists from Arm until Confirm or Disarm.
 type alarmState struct {
-	Alarm
+	wire.Alarm
 	// Counting says that a connected controller no longer holds the watchdog back: an old
 	// connection proves nothing about a new one.
 	Counting bool `json:"counting"`
@@ -38,17 +39,17 @@ type alarmState struct {
 }
 
 // Arm sets the watchdog.
-func (s *Session) Arm(ctx context.Context, alarm Alarm) error {
+func (s *Session) Arm(ctx context.Context, alarm wire.Alarm) error {
 	return s.holding(ctx, func(journal.Lease) error {
-		alarm.Point = s.resolve(alarm.Point)
+		alarm.Checkpoint = s.resolve(alarm.Checkpoint)
 		if alarm.After <= 0 {
 			return fmt.Errorf("the watchdog cannot be set to %s", alarm.After)
 		}
-		_, err := segmentsFrom(alarm.Point)
-		if err := errors.Join(err, checkNotFired(alarm.Point.Run, alarm.Point.Name)); err != nil {
+		_, err := segmentsFrom(alarm.Checkpoint)
+		if err := errors.Join(err, checkNotFired(alarm.Checkpoint.Run, alarm.Checkpoint.Name)); err != nil {
 			return err
 		}
-		if err := note(journal.Armed, alarm.Point, "after "+alarm.After.String()); err != nil {
+		if err := note(journal.Armed, alarm.Checkpoint, "after "+alarm.After.String()); err != nil {
 			return err
 		}
 		return setAlarm(ctx, alarm)
@@ -65,10 +66,10 @@ func (s *Session) disarm() error {
 	if err := removeAlarm(); err != nil || !armed {
 		return err
 	}
-	return note(journal.Disarmed, Point{Run: s.run}, "")
+	return note(journal.Disarmed, wire.Checkpoint{Run: s.run}, "")
 }
 
-func setAlarm(ctx context.Context, alarm Alarm) error {
+func setAlarm(ctx context.Context, alarm wire.Alarm) error {
 	if err := journal.Save(alarmPath, alarmState{Alarm: alarm}); err != nil {
 		return err
 	}
@@ -99,8 +100,8 @@ func setCounting(counting bool) error {
 // checkNotFired fails if the watchdog has fired for the run, at the named checkpoint or, for "", at any.
 func checkNotFired(run journal.RunID, name string) error {
 	state, err := loadOptional[alarmState](alarmPath)
-	if state != nil && state.Fired && state.Point.Run == run && (name == "" || name == state.Point.Name) {
-		return ErrFired
+	if state != nil && state.Fired && state.Checkpoint.Run == run && (name == "" || name == state.Checkpoint.Name) {
+		return wire.ErrFired
 	}
 	return err
 }
@@ -110,7 +111,7 @@ func removeAlarm() error { return errors.Join(removeUnit(), removeState(alarmPat
 
 func removeAlarmOf(run journal.RunID) error {
 	state, err := loadOptional[alarmState](alarmPath)
-	if state == nil || state.Point.Run != run {
+	if state == nil || state.Checkpoint.Run != run {
 		return err
 	}
 	return removeAlarm()

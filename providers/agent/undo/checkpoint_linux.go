@@ -7,10 +7,11 @@ import (
 
 	"remedy/config/base/subtree"
 	"remedy/providers/agent/filecalls"
+	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
 )
 
-func (s *Session) resolve(point Point) Point {
+func (s *Session) resolve(point wire.Checkpoint) wire.Checkpoint {
 	if point.Run == "" {
 		point.Run = s.run
 	}
@@ -20,8 +21,8 @@ func (s *Session) resolve(point Point) Point {
 // Checkpoint starts a new stretch of the run.
 func (s *Session) Checkpoint(ctx context.Context, name string, rehearsed []string) error {
 	return s.holding(ctx, func(journal.Lease) error {
-		point := Point{s.run, name}
-		if _, err := segmentsFrom(point); name == "" || !errors.Is(err, ErrNoCheckpoint) {
+		point := wire.Checkpoint{Run: s.run, Name: name}
+		if _, err := segmentsFrom(point); name == "" || !errors.Is(err, wire.ErrNoCheckpoint) {
 			return errors.Join(fmt.Errorf("checkpoint %q: the name must be new", name), err)
 		}
 		if err := errors.Join(s.closeRecorder(), sealRun(ctx, s.run), makeReserve()); err != nil {
@@ -37,7 +38,7 @@ func (s *Session) Checkpoint(ctx context.Context, name string, rehearsed []strin
 
 // since returns the segment that a checkpoint started. If the run is still at work on it, any
 // seal is from a watchdog that saw the controller leave, and is dropped.
-func (s *Session) since(point Point) ([]*segment, error) {
+func (s *Session) since(point wire.Checkpoint) ([]*segment, error) {
 	segments, err := segmentsFrom(point)
 	if err != nil || point.Run != s.run || checkNotFired(s.run, "") != nil {
 		return segments, err
@@ -50,7 +51,7 @@ func (s *Session) since(point Point) ([]*segment, error) {
 }
 
 // Changed lists the changes of the segment that a checkpoint started.
-func (s *Session) Changed(ctx context.Context, point Point) (changes Changes, err error) {
+func (s *Session) Changed(ctx context.Context, point wire.Checkpoint) (changes wire.Changes, err error) {
 	err = exclusively(ctx, func() error {
 		segments, err := s.since(s.resolve(point))
 		if err != nil {
@@ -61,18 +62,18 @@ func (s *Session) Changed(ctx context.Context, point Point) (changes Changes, er
 			return err
 		}
 		for _, manager := range packageManagers() {
-			changes.addShifts(Package, net.packages[manager.name])
+			addShifts(&changes, wire.Package, net.packages[manager.name])
 		}
 		for _, kind := range liveKinds() {
-			changes.addShifts(kind.subject, net.live[kind.subject])
+			addShifts(&changes, kind.subject, net.live[kind.subject])
 		}
 		return segments[0].changes(func(c fileChange) error {
 			change := c.change("")
-			if change.Action != Attributes {
+			if change.Action != wire.Attributes {
 				change.Hash = c.After.Hash
 			}
 			if !c.Foreign {
-				changes.add(change)
+				changes.Add(change)
 			}
 			return nil
 		})
@@ -80,14 +81,14 @@ func (s *Session) Changed(ctx context.Context, point Point) (changes Changes, er
 	return changes, err
 }
 
-func (c *Changes) addShifts(subject Subject, s shifts) {
+func addShifts(c *wire.Changes, subject wire.Subject, s shifts) {
 	for _, name := range s.names() {
-		c.add(s.change(subject, name, ""))
+		c.Add(s.change(subject, name, ""))
 	}
 }
 
 // Settle flushes, validates and reloads, and lets the watchdog's time run.
-func (s *Session) Settle(ctx context.Context, request Settling) (settled Settled, err error) {
+func (s *Session) Settle(ctx context.Context, request wire.Settling) (settled wire.Settled, err error) {
 	err = s.holding(ctx, func(journal.Lease) error {
 		segments, err := s.since(s.resolve(request.Since))
 		if err != nil {
@@ -113,7 +114,7 @@ func (s *Session) Settle(ctx context.Context, request Settling) (settled Settled
 }
 
 // Confirm keeps the changes. The record in the journal is the step that counts.
-func (s *Session) Confirm(ctx context.Context, point Point) error {
+func (s *Session) Confirm(ctx context.Context, point wire.Checkpoint) error {
 	ctx = context.WithoutCancel(ctx)
 	return s.holding(ctx, func(journal.Lease) error {
 		point = s.resolve(point)

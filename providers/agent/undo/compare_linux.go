@@ -4,6 +4,8 @@ import (
 	"crypto/sha256"
 	"maps"
 	"slices"
+
+	"remedy/providers/agent/wire"
 )
 
 // pathKey stands for a path in sets that may hold millions.
@@ -27,21 +29,21 @@ type fileChange struct {
 
 func (c fileChange) path() string { return c.Before.path() }
 
-func (c fileChange) action() Action {
+func (c fileChange) action() wire.Action {
 	switch {
 	case !c.Before.exists():
-		return Added
+		return wire.Added
 	case !c.After.exists():
-		return Removed
+		return wire.Removed
 	case c.Before.sameContent(c.After):
-		return Attributes
+		return wire.Attributes
 	default:
-		return Modified
+		return wire.Modified
 	}
 }
 
-func (c fileChange) change(reason string) Change {
-	return Change{Subject: File, Name: c.path(), Action: c.action(), Reason: reason}
+func (c fileChange) change(reason string) wire.Change {
+	return wire.Change{Subject: wire.File, Name: c.path(), Action: c.action(), Reason: reason}
 }
 
 // compare streams the differences between the segment's before-images and the host.
@@ -139,10 +141,10 @@ func (c fileChange) then(next fileChange) fileChange {
 		return c
 	case c.Foreign || next.interleaved:
 		return next
-	case c.action() == Attributes && c.After.Type == next.Before.Type:
+	case c.action() == wire.Attributes && c.After.Type == next.Before.Type:
 		next.Before.attrs = revertAttrs(c, next.Before.attrs)
 		return next
-	case next.action() == Attributes && c.After.Type == next.Before.Type:
+	case next.action() == wire.Attributes && c.After.Type == next.Before.Type:
 		c.After.attrs = next.After.attrs
 		return c
 	case !c.After.sameContent(next.Before):

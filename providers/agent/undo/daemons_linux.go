@@ -8,6 +8,7 @@ import (
 
 	"remedy/config/base/subtree"
 	"remedy/planner/sid"
+	"remedy/providers/agent/wire"
 )
 
 // daemon is a reader of configuration that can cost the host its logins, its boot or its service.
@@ -54,17 +55,17 @@ func (d daemon) complaint(ctx context.Context) string {
 }
 
 // Validate runs the validators of the daemons that read the changed paths.
-func Validate(ctx context.Context, changed []string) []Problem {
+func Validate(ctx context.Context, changed []string) []wire.Problem {
 	all := daemons()
-	found := make([]Problem, len(all))
+	found := make([]wire.Problem, len(all))
 	var group sync.WaitGroup
 	for i, d := range all {
 		if d.readsAny(changed) {
-			group.Go(func() { found[i] = Problem{Name: d.name, Hazard: d.hazard, Output: d.complaint(ctx)} })
+			group.Go(func() { found[i] = wire.Problem{Name: d.name, Hazard: d.hazard, Output: d.complaint(ctx)} })
 		}
 	}
 	group.Wait()
-	return slices.DeleteFunc(found, func(p Problem) bool { return p.Output == "" })
+	return slices.DeleteFunc(found, func(p wire.Problem) bool { return p.Output == "" })
 }
 
 // alreadyInvalid notes what validators say before a run, so that no fix is blamed for it.
@@ -87,14 +88,14 @@ func gist(complaint string) string {
 
 // settle validates what changed, and reloads it if no change made anything invalid. It then looks for the
 // services of the checkpoint.
-func settle(ctx context.Context, request Settling, changed []string, before *segment) Settled {
+func settle(ctx context.Context, request wire.Settling, changed []string, before *segment) wire.Settled {
 	problems := Validate(ctx, changed)
-	fresh := slices.DeleteFunc(slices.Clone(problems), func(p Problem) bool { return before.Invalid[p.Name] == gist(p.Output) })
+	fresh := slices.DeleteFunc(slices.Clone(problems), func(p wire.Problem) bool { return before.Invalid[p.Name] == gist(p.Output) })
 	if fresh = request.Unaccepted(fresh); len(fresh) > 0 {
-		return Settled{Problems: fresh}
+		return wire.Settled{Problems: fresh}
 	}
 	if err := reloadSystemd(ctx, changed); err != nil {
-		return Settled{Problems: []Problem{{Name: "systemd", Hazard: sid.HostFailed, Output: err.Error()}}}
+		return wire.Settled{Problems: []wire.Problem{{Name: "systemd", Hazard: sid.HostFailed, Output: err.Error()}}}
 	}
 	settled := reload(ctx, changed, problems)
 	settled.Problems = request.Unaccepted(append(settled.Problems, lostServices(ctx, before.Services)...))
@@ -114,10 +115,10 @@ func readBySystemd(path string) bool {
 }
 
 // reload makes the running daemons read the changed paths, except those with problems.
-func reload(ctx context.Context, changed []string, problems []Problem) (settled Settled) {
+func reload(ctx context.Context, changed []string, problems []wire.Problem) (settled wire.Settled) {
 	running, _ := readUnits(ctx) // without systemd nothing is known to run
 	for _, d := range daemons() {
-		if !d.readsAny(changed) || slices.ContainsFunc(problems, func(p Problem) bool { return p.Name == d.name }) {
+		if !d.readsAny(changed) || slices.ContainsFunc(problems, func(p wire.Problem) bool { return p.Name == d.name }) {
 			continue
 		}
 		for _, unit := range d.units {
@@ -125,7 +126,7 @@ func reload(ctx context.Context, changed []string, problems []Problem) (settled 
 				continue
 			}
 			if err := startUnit(ctx, "reload-or-restart", unit); err != nil {
-				settled.Problems = append(settled.Problems, Problem{Name: d.name, Hazard: d.hazard, Output: err.Error()})
+				settled.Problems = append(settled.Problems, wire.Problem{Name: d.name, Hazard: d.hazard, Output: err.Error()})
 			} else {
 				settled.Reloaded = append(settled.Reloaded, unit)
 			}

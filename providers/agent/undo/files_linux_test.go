@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"remedy/config/scap"
+	"remedy/providers/agent/wire"
 	"remedy/providers/lab"
 )
 
@@ -105,10 +106,10 @@ func testReplay(t *testing.T) {
 	r.fix("echo bad >/etc/app/conf; echo good >/opt/app/conf")
 	r.restore(r.start)
 	r.fix("echo good >/opt/app/conf")
-	changes, err := r.Changed(t.Context(), Point{Name: "start"})
+	changes, err := r.Changed(t.Context(), wire.Checkpoint{Name: "start"})
 	must(t, err)
-	want := Change{Subject: File, Name: "/opt/app/conf", Action: Modified, Hash: scap.Digest(sh(t, "sha256sum </opt/app/conf | cut -c-64"))}
-	same(t, "changes", []Change{want}, changes.List)
+	want := wire.Change{Subject: wire.File, Name: "/opt/app/conf", Action: wire.Modified, Hash: scap.Digest(sh(t, "sha256sum </opt/app/conf | cut -c-64"))}
+	same(t, "changes", []wire.Change{want}, changes.List)
 	r.end()
 	rolledBack(t, r.start)
 	same(t, "files", before, tree(t, sampleDirs))
@@ -123,7 +124,7 @@ func testSegments(t *testing.T) {
 	second := "cd /opt/app; echo 2 >conf; echo 2 >sub/deep/file; rm new; chmod 600 /etc/app/conf; rm pipe"
 	must(t, r.Checkpoint(t.Context(), "family", nil))
 	r.fix(second)
-	r.restore(Point{Name: "family"})
+	r.restore(wire.Checkpoint{Name: "family"})
 	same(t, "files at the second checkpoint", middle, tree(t, sampleDirs))
 	r.fix(second)
 	r.end()
@@ -140,18 +141,18 @@ func testSwappedDirectory(t *testing.T) {
 }
 
 func testBulk(t *testing.T) {
-	const files = MaxListed/2 + 500
+	const files = wire.MaxListed/2 + 500
 	sh(t, fmt.Sprintf("mkdir /srv/bulk; cd /srv/bulk; seq %d | xargs touch; chmod -R o+w .", files))
 	report := rolledBack(t, applied(t, "chmod -R o-w /srv/bulk"))
 	same(t, "files without their mode", "", sh(t, "find /srv/bulk ! -perm -o+w; rm -r /srv/bulk"))
-	same(t, "listed and counted", [2]int{MaxListed / 2, files + 1}, [2]int{len(report.Undone.List), report.Undone.Len()})
+	same(t, "listed and counted", [2]int{wire.MaxListed / 2, files + 1}, [2]int{len(report.Undone.List), report.Undone.Len()})
 }
 
 func testTooLarge(t *testing.T) {
 	sh(t, "truncate -s 2G /srv/large")
 	r := beginAtCheckpoint(t)
 	defer r.end()
-	if err := r.tryFix("rm /srv/large"); !errors.Is(err, ErrRefused) || !strings.Contains(err.Error(), "/srv/large") {
+	if err := r.tryFix("rm /srv/large"); !errors.Is(err, wire.ErrRefused) || !strings.Contains(err.Error(), "/srv/large") {
 		t.Errorf("got %v, want a refusal that names the file", err)
 	}
 	sh(t, "rm /srv/large")

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
 )
 
@@ -63,11 +64,11 @@ func (s *Session) resume() error {
 		return err
 	}
 	if len(segments) == 0 {
-		return fmt.Errorf("%w: no fix runs before the first", ErrNoCheckpoint)
+		return fmt.Errorf("%w: no fix runs before the first", wire.ErrNoCheckpoint)
 	}
 	open := last(segments)
 	if run, _ := history.Find(s.run); run.Unconfirmed != open.Name {
-		if err := note(journal.Resumed, Point{s.run, open.Name}, ""); err != nil {
+		if err := note(journal.Resumed, wire.Checkpoint{Run: s.run, Name: open.Name}, ""); err != nil {
 			return err
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"remedy/config/base/shell"
+	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
 )
 
@@ -54,13 +55,13 @@ func sh(t testing.TB, script string) string {
 type testRun struct {
 	*Session
 	t     *testing.T
-	start Point
+	start wire.Checkpoint
 }
 
 func begin(t *testing.T) testRun {
 	t.Helper()
-	r := testRun{&Session{}, t, Point{journal.NewRunID(time.Now()), "start"}}
-	_, err := r.Begin(t.Context(), Start{Run: r.start.Run, Verb: journal.Apply, Holder: "test"})
+	r := testRun{&Session{}, t, wire.Checkpoint{Run: journal.NewRunID(time.Now()), Name: "start"}}
+	_, err := r.Begin(t.Context(), wire.Start{Run: r.start.Run, Verb: journal.Apply, Holder: "test"})
 	must(t, err)
 	t.Cleanup(r.Close)
 	return r
@@ -96,7 +97,7 @@ func (r testRun) end() {
 }
 
 // restore undoes all from the point on, and expects nothing to be left.
-func (r testRun) restore(point Point) Report {
+func (r testRun) restore(point wire.Checkpoint) wire.Report {
 	r.t.Helper()
 	report, err := r.Restore(r.t.Context(), point)
 	must(r.t, err)
@@ -107,7 +108,7 @@ func (r testRun) restore(point Point) Report {
 }
 
 // applied runs a fix in a run of its own, and returns the point before it.
-func applied(t *testing.T, script string) Point {
+func applied(t *testing.T, script string) wire.Checkpoint {
 	t.Helper()
 	r := beginAtCheckpoint(t)
 	r.fix(script)
@@ -116,14 +117,14 @@ func applied(t *testing.T, script string) Point {
 	return r.start
 }
 
-func rolledBack(t *testing.T, point Point) Report {
+func rolledBack(t *testing.T, point wire.Checkpoint) wire.Report {
 	t.Helper()
 	r := begin(t)
 	defer r.end()
 	return r.restore(point)
 }
 
-func names(changes Changes) (list []string) {
+func names(changes wire.Changes) (list []string) {
 	for _, change := range changes.List {
 		list = append(list, change.Name)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
 )
 
@@ -47,14 +48,14 @@ func removeState(path string) error {
 }
 
 // ReadStatus reads the journal and the lock, and changes nothing.
-func ReadStatus() (Status, error) {
+func ReadStatus() (wire.Status, error) {
 	boot, err := bootID()
 	records, logErr := hostLog().Records()
 	lease, leaseErr := loadOptional[journal.Lease](leasePath)
 	alarm, alarmErr := loadOptional[alarmState](alarmPath)
-	status := Status{Records: records, BootID: boot, Lease: lease, Connected: connected()}
+	status := wire.Status{Records: records, BootID: boot, Lease: lease, Connected: connected()}
 	if alarm != nil && !alarm.Done {
-		status.Armed = &alarm.Point
+		status.Armed = &alarm.Checkpoint
 	}
 	for _, run := range status.History() {
 		if len(run.Checkpoints) > 0 && run.ID.Check() == nil && exists(runDir(run.ID)) {
@@ -76,7 +77,7 @@ func write(rec journal.Record) (journal.Record, error) {
 	return hostLog().Append(rec)
 }
 
-func note(kind journal.Kind, point Point, detail string) error {
+func note(kind journal.Kind, point wire.Checkpoint, detail string) error {
 	_, err := write(journal.Record{Run: point.Run, Kind: kind, Checkpoint: point.Name, Detail: detail})
 	return err
 }
@@ -151,7 +152,7 @@ func bury(ctx context.Context, run journal.RunID) (repairs []string, err error) 
 }
 
 // Unlock breaks the lease, and returns the status from before.
-func Unlock(ctx context.Context, by string) (Status, error) {
+func Unlock(ctx context.Context, by string) (wire.Status, error) {
 	status, err := ReadStatus()
 	if err != nil || status.Lease == nil {
 		return status, err

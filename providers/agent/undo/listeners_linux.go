@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"remedy/providers/agent/ports"
+	"remedy/providers/agent/wire"
 )
 
 // servicesToKeep lists the listeners that a checkpoint's fixes must leave running. What the run itself has started it
@@ -22,13 +23,13 @@ func samePort(l ports.Listener) func(ports.Listener) bool {
 
 // lostServices finds the listeners whose port is closed and whose unit has ended. A daemon that runs on may close a
 // port, since that is what some rules ask of it.
-func lostServices(ctx context.Context, services []ports.Listener) (problems []Problem) {
+func lostServices(ctx context.Context, services []ports.Listener) (problems []wire.Problem) {
 	now := ports.Listeners()
 	for _, l := range services {
 		if slices.ContainsFunc(now, samePort(l)) || l.Unit != "" && !ended(ctx, l.Unit) {
 			continue
 		}
-		problems = append(problems, Problem{Name: cmp.Or(l.Unit, "a socket unit"), Hazard: l.Hazard(), Port: l.String()})
+		problems = append(problems, wire.Problem{Name: cmp.Or(l.Unit, "a socket unit"), Hazard: l.Hazard(), Port: l.String()})
 	}
 	return problems
 }

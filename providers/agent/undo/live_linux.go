@@ -12,11 +12,13 @@ import (
 
 	"github.com/moby/sys/mountinfo"
 	"golang.org/x/sys/unix"
+
+	"remedy/providers/agent/wire"
 )
 
 // liveKind is a kind of setting that lives in the running system.
 type liveKind struct {
-	subject Subject
+	subject wire.Subject
 	read    func(context.Context) (settings, error)
 	set     func(ctx context.Context, name, value string) error
 	// early says which values must be set before the files go back, since those may include
@@ -32,13 +34,13 @@ func liveKinds() []liveKind {
 	removal := func(value string) bool { return value == "" }
 	cameOrWent := func(_ string, s shift) bool { return s.before == "" || s.after == "" }
 	return []liveKind{
-		{subject: Unit, read: readUnits, set: setUnit, early: removal},
-		{subject: Mount, read: readMounts, set: setMount, early: removal, noise: mountNoise},
-		{subject: Sysctl, read: readSysctls, set: setSysctl, early: removal, noise: cameOrWent},
-		{subject: Firewall, read: readFirewall, set: setFirewall, early: always},
-		{subject: AuditRules, read: readAudit, set: setAudit, early: always},
-		{subject: SELinux, read: readSELinux, set: setSELinux, early: always, noise: cameOrWent},
-		{subject: AppArmor, read: readAppArmor, set: setAppArmor, early: removal, noise: apparmorNoise()},
+		{subject: wire.Unit, read: readUnits, set: setUnit, early: removal},
+		{subject: wire.Mount, read: readMounts, set: setMount, early: removal, noise: mountNoise},
+		{subject: wire.Sysctl, read: readSysctls, set: setSysctl, early: removal, noise: cameOrWent},
+		{subject: wire.Firewall, read: readFirewall, set: setFirewall, early: always},
+		{subject: wire.AuditRules, read: readAudit, set: setAudit, early: always},
+		{subject: wire.SELinux, read: readSELinux, set: setSELinux, early: always, noise: cameOrWent},
+		{subject: wire.AppArmor, read: readAppArmor, set: setAppArmor, early: removal, noise: apparmorNoise()},
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"remedy/config/base/subtree"
+	"remedy/providers/agent/wire"
 
 	"golang.org/x/sys/unix"
 )
@@ -24,13 +25,13 @@ type fileUndo struct {
 
 func (r *restoration) planFile(c fileChange) error {
 	if c.Foreign {
-		r.report.Kept.add(c.change("changed during the run, but not by a fix"))
+		r.report.Kept.Add(c.change("changed during the run, but not by a fix"))
 		return nil
 	}
 	if c.interleaved {
-		r.report.Kept.add(c.change("changed by someone else between two steps of the run; undone as far as their version"))
+		r.report.Kept.Add(c.change("changed by someone else between two steps of the run; undone as far as their version"))
 	}
-	if c.action() == Attributes {
+	if c.action() == wire.Attributes {
 		return nil
 	}
 	now, err := current(c.After)
@@ -63,7 +64,7 @@ func (r *restoration) restoreFiles() {
 		switch f := r.files[path]; {
 		case r.spared[path]:
 		case f.edited:
-			r.report.Kept.add(f.change(changedSince))
+			r.report.Kept.Add(f.change(changedSince))
 		case retyped[filepath.Dir(path)] || f.Before.exists() && f.now.exists() && f.Before.dir() != f.now.dir():
 			retyped[path], obstacles = true, append(obstacles, f)
 		case subtree.Within(path, "/etc"):
@@ -79,7 +80,7 @@ func (r *restoration) restoreFiles() {
 	r.clearAll(etc)
 	r.clearAll(rest)
 	if err := netChanges(r.segments, r.restoreAttrs); err != nil {
-		r.done(Change{Subject: File, Name: r.runDir(), Action: Attributes}, err)
+		r.done(wire.Change{Subject: wire.File, Name: r.runDir(), Action: wire.Attributes}, err)
 	}
 	if r.dry {
 		return
@@ -91,7 +92,7 @@ func (r *restoration) restoreFiles() {
 		}
 	}
 	if err := r.dirty.sync(); err != nil {
-		r.done(Change{Subject: File, Name: "/", Action: Modified}, err)
+		r.done(wire.Change{Subject: wire.File, Name: "/", Action: wire.Modified}, err)
 	}
 }
 
@@ -108,7 +109,7 @@ func (r *restoration) clearAll(files []*fileUndo) {
 		switch {
 		case errors.Is(err, unix.ENOTEMPTY):
 			f.edited = true
-			r.report.Kept.add(f.change("holds files that the run did not make, or that have changed since"))
+			r.report.Kept.Add(f.change("holds files that the run did not make, or that have changed since"))
 		case err != nil && !missing(err):
 			f.edited = true
 			r.undid(f.fileChange, err)
@@ -156,14 +157,14 @@ func (r *restoration) putBack(f *fileUndo) {
 		}
 	}
 	if missing(err) {
-		r.report.Kept.add(f.change("its directory has been removed since"))
+		r.report.Kept.Add(f.change("its directory has been removed since"))
 		return
 	}
 	r.undid(f.fileChange, err)
 }
 
 func (r *restoration) restoreAttrs(c fileChange) error {
-	if c.Foreign || c.action() != Attributes || r.spared[c.path()] {
+	if c.Foreign || c.action() != wire.Attributes || r.spared[c.path()] {
 		return nil
 	}
 	now, err := inspect(c.path(), nil)
@@ -177,14 +178,14 @@ func (r *restoration) restoreAttrs(c fileChange) error {
 		return nil
 	}
 	if now.Type != c.After.Type || !target.equal(c.Before.attrs) {
-		r.report.Kept.add(c.change(changedSince))
+		r.report.Kept.Add(c.change(changedSince))
 	}
 	if now.Type != c.After.Type || target.equal(now.attrs) {
 		return nil
 	}
 	// Giving a setuid bit or a capability to a file that has been rewritten would be a gift to its author.
 	if privileged(target) && !privileged(now.attrs) && now.regular() && now.Ctime != c.After.Ctime {
-		r.report.Kept.add(c.change("changed since, so it does not get its privileges back"))
+		r.report.Kept.Add(c.change("changed since, so it does not get its privileges back"))
 		return nil
 	}
 	if !r.dry {

@@ -6,13 +6,15 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"remedy/providers/agent/wire"
 )
 
 // restoration is one pass at undoing consecutive segments.
 type restoration struct {
 	segments []*segment
 	dry      bool
-	report   Report
+	report   wire.Report
 
 	net      systemChange
 	now      system
@@ -24,25 +26,25 @@ type restoration struct {
 	dirty    disks
 	relinked map[string]bool // files with several names that are back
 	// failures is why a live setting could not be set.
-	failures map[Subject]map[string]error
+	failures map[wire.Subject]map[string]error
 }
 
 // restore undoes the segments, or with dry only reports what that would do. What cannot be
 // undone is in the report; an error means that nothing was tried.
-func restore(ctx context.Context, segments []*segment, dry bool) (Report, error) {
+func restore(ctx context.Context, segments []*segment, dry bool) (wire.Report, error) {
 	r := &restoration{
 		segments: segments, dry: dry, files: map[string]*fileUndo{}, spared: map[string]bool{},
-		accounts: readAccounts(), dirty: disks{}, relinked: map[string]bool{}, failures: map[Subject]map[string]error{},
+		accounts: readAccounts(), dirty: disks{}, relinked: map[string]bool{}, failures: map[wire.Subject]map[string]error{},
 	}
 	var err error
 	if r.net, err = netSystemChange(ctx, segments); err != nil {
-		return Report{}, err
+		return wire.Report{}, err
 	}
 	if r.now, err = readSystem(ctx); err != nil {
-		return Report{}, err
+		return wire.Report{}, err
 	}
 	if err := netChanges(segments, r.planFile); err != nil {
-		return Report{}, err
+		return wire.Report{}, err
 	}
 	r.keepAccountsTogether()
 	r.planPackages(ctx)
@@ -66,35 +68,35 @@ func (r *restoration) exact() bool {
 }
 
 // done notes the outcome of undoing one change.
-func (r *restoration) done(change Change, err error) {
+func (r *restoration) done(change wire.Change, err error) {
 	if err == nil {
-		r.report.Undone.add(change)
+		r.report.Undone.Add(change)
 		return
 	}
 	change.Reason = cause(err).Error()
-	r.report.Left.add(change)
+	r.report.Left.Add(change)
 	r.report.Incomplete = true
 }
 
 func (r *restoration) noteBlindSpots() {
 	if !r.exact() {
-		r.report.Left.add(Change{Subject: File, Name: "/", Action: Modified,
+		r.report.Left.Add(wire.Change{Subject: wire.File, Name: "/", Action: wire.Modified,
 			Reason: "this kernel did not let remedy watch the fixes, so files that they changed outside /etc, /boot and the rehearsal stay"})
 	}
 }
 
 // planLive returns the value that each setting must end with.
-func (r *restoration) planLive() map[Subject]settings {
+func (r *restoration) planLive() map[wire.Subject]settings {
 	r.followEnablement()
-	wanted := map[Subject]settings{}
+	wanted := map[wire.Subject]settings{}
 	for _, kind := range liveKinds() {
 		live, now := r.net.live[kind.subject], r.now.Live[kind.subject]
 		for _, change := range live.prune(kind.subject, now) {
-			r.report.Kept.add(change)
+			r.report.Kept.Add(change)
 		}
 		wanted[kind.subject], r.failures[kind.subject] = settings{}, map[string]error{}
-		if kind.subject == Firewall && len(r.net.live[Unit]) > 0 {
-			maps.Copy(wanted[Firewall], now) // stopping a firewall's unit flushes everyone's tables
+		if kind.subject == wire.Firewall && len(r.net.live[wire.Unit]) > 0 {
+			maps.Copy(wanted[wire.Firewall], now) // stopping a firewall's unit flushes everyone's tables
 		}
 		for name, shift := range live {
 			wanted[kind.subject][name] = shift.before
@@ -106,19 +108,19 @@ func (r *restoration) planLive() map[Subject]settings {
 // followEnablement covers the units that a boot started or left out, because the run had
 // installed, enabled or disabled them.
 func (r *restoration) followEnablement() {
-	was, now := r.segments[0].Before.Live[Unit], r.now.Live[Unit]
+	was, now := r.segments[0].Before.Live[wire.Unit], r.now.Live[wire.Unit]
 	if was == nil || now == nil || r.now.BootID == r.segments[0].Before.BootID {
 		return
 	}
 	for path, f := range r.files {
 		unit := filepath.Base(path)
-		if readBySystemd(path) && f.action() != Modified && !f.edited && !r.spared[path] && was[unit] != now[unit] {
-			r.net.live[Unit][unit] = shift{was[unit], now[unit]}
+		if readBySystemd(path) && f.action() != wire.Modified && !f.edited && !r.spared[path] && was[unit] != now[unit] {
+			r.net.live[wire.Unit][unit] = shift{was[unit], now[unit]}
 		}
 	}
 }
 
-func (r *restoration) setLive(ctx context.Context, wanted map[Subject]settings, early bool) {
+func (r *restoration) setLive(ctx context.Context, wanted map[wire.Subject]settings, early bool) {
 	for _, kind := range liveKinds() {
 		want := wanted[kind.subject]
 		if r.dry || len(want) == 0 {
@@ -134,7 +136,7 @@ func (r *restoration) setLive(ctx context.Context, wanted map[Subject]settings, 
 }
 
 // checkLive reports each setting by what the system says, not by what setting it returned.
-func (r *restoration) checkLive(ctx context.Context, wanted map[Subject]settings) {
+func (r *restoration) checkLive(ctx context.Context, wanted map[wire.Subject]settings) {
 	for _, kind := range liveKinds() {
 		live, now := r.net.live[kind.subject], wanted[kind.subject]
 		if len(live) > 0 && !r.dry {
@@ -143,26 +145,26 @@ func (r *restoration) checkLive(ctx context.Context, wanted map[Subject]settings
 		for _, name := range live.names() {
 			change, failure := live.change(kind.subject, name, ""), r.failures[kind.subject][name]
 			// A tool that was uninstalled cannot be asked, so there a failure to set decides.
-			if now[name] == live[name].before && (failure == nil || kind.subject != AuditRules) {
-				r.report.Undone.add(change)
+			if now[name] == live[name].before && (failure == nil || kind.subject != wire.AuditRules) {
+				r.report.Undone.Add(change)
 				continue
 			}
 			if change.Reason = "it did not take its earlier value"; failure != nil {
 				change.Reason = failure.Error()
 			}
-			r.report.Left.add(change)
-			r.report.RebootNeeded = r.report.RebootNeeded || kind.subject != Unit
+			r.report.Left.Add(change)
+			r.report.RebootNeeded = r.report.RebootNeeded || kind.subject != wire.Unit
 		}
 	}
 }
 
 // refreshDaemons brings the running system in line with the restored files.
-func (r *restoration) refreshDaemons(ctx context.Context, wanted map[Subject]settings) {
+func (r *restoration) refreshDaemons(ctx context.Context, wanted map[wire.Subject]settings) {
 	if r.dry {
 		return
 	}
 	failed := func(unit, why string) {
-		r.report.Left.add(Change{Subject: Unit, Name: unit, Action: Modified, Reason: why})
+		r.report.Left.Add(wire.Change{Subject: wire.Unit, Name: unit, Action: wire.Modified, Reason: why})
 	}
 	if err := reloadSystemd(ctx, r.restored); err != nil {
 		failed("systemd", err.Error())
@@ -202,8 +204,8 @@ func (r *restoration) staleUnits() (units []string) {
 			delete(named, unit) // reload knows these, and validates first
 		}
 	}
-	for _, unit := range slices.Sorted(maps.Keys(r.now.Live[Unit])) {
-		_, started := r.net.live[Unit][unit]
+	for _, unit := range slices.Sorted(maps.Keys(r.now.Live[wire.Unit])) {
+		_, started := r.net.live[wire.Unit][unit]
 		// auditd refuses a restart, and its rules are restored as live settings.
 		if !started && unit != "auditd.service" && (named[unit] || slices.Contains(r.net.restarted, unit)) {
 			units = append(units, unit)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"remedy/config/base/subtree"
+	"remedy/providers/agent/wire"
 )
 
 // packageUndo is what a run did through one package manager.
@@ -33,8 +34,8 @@ func (r *restoration) planPackages(ctx context.Context) {
 		}
 		others := r.othersPackages(p, len(database) > 0)
 		changedPackages := len(p.shifts) > 0
-		for _, change := range p.shifts.prune(Package, r.now.Packages[manager.name]) {
-			r.report.Kept.add(change)
+		for _, change := range p.shifts.prune(wire.Package, r.now.Packages[manager.name]) {
+			r.report.Kept.Add(change)
 		}
 		p.movedOn = len(others) > 0 || !r.exact()
 		for _, name := range others {
@@ -72,7 +73,7 @@ func (r *restoration) othersPackages(p *packageUndo, wroteDatabase bool) (others
 func (r *restoration) spare(ctx context.Context, manager packageManager, name string) {
 	for _, path := range manager.files(ctx, name) {
 		// Configuration that a fix edited is the run's to undo, whoever upgraded its package.
-		if f := r.files[path]; !subtree.Within(path, "/etc") || f != nil && f.action() == Added {
+		if f := r.files[path]; !subtree.Within(path, "/etc") || f != nil && f.action() == wire.Added {
 			r.spared[path] = true
 		}
 	}
@@ -122,7 +123,7 @@ func (r *restoration) removeAdded(ctx context.Context, p *packageUndo) {
 	}
 	stay := p.manager.removeAll(ctx, added)
 	for _, name := range slices.Sorted(maps.Keys(stay)) {
-		r.report.Kept.add(p.shifts.change(Package, name, stay[name].Error()))
+		r.report.Kept.Add(p.shifts.change(wire.Package, name, stay[name].Error()))
 		r.spare(ctx, p.manager, name)
 		delete(p.shifts, name)
 	}
@@ -140,7 +141,7 @@ func rpmName(full string) string {
 // leavePackages gives up on the packages for now, so that the configuration still goes back.
 func (r *restoration) leavePackages(ctx context.Context, p *packageUndo, why error) {
 	for _, name := range p.shifts.names() {
-		r.done(p.shifts.change(Package, name, ""), why)
+		r.done(p.shifts.change(wire.Package, name, ""), why)
 		r.spare(ctx, p.manager, name)
 	}
 	for path := range p.before.images {
@@ -155,7 +156,7 @@ func (r *restoration) keepAccounts(why string) {
 	for _, path := range []string{"/etc/passwd", "/etc/shadow", "/etc/group", "/etc/gshadow"} {
 		if f := r.files[path]; f != nil && !r.spared[path] && r.files["/etc/group"] != nil {
 			r.spared[path] = true
-			r.report.Kept.add(f.change(why))
+			r.report.Kept.Add(f.change(why))
 		}
 	}
 }
@@ -179,7 +180,7 @@ func (r *restoration) reinstatePackages(ctx context.Context) {
 			if failure == nil && !r.dry && now[name] != p.shifts[name].before {
 				failure = errors.New("the package manager does not list it as it did")
 			}
-			r.done(p.shifts.change(Package, name, ""), failure)
+			r.done(p.shifts.change(wire.Package, name, ""), failure)
 		}
 	}
 }

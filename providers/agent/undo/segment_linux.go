@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"remedy/providers/agent/ports"
+	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
 )
 
@@ -80,14 +81,14 @@ func loadSegments(run journal.RunID) ([]*segment, error) {
 }
 
 // segmentsFrom returns the segments from a checkpoint to the end of its run.
-func segmentsFrom(point Point) ([]*segment, error) {
+func segmentsFrom(point wire.Checkpoint) ([]*segment, error) {
 	segments, err := loadSegments(point.Run)
 	if err != nil {
 		return nil, err
 	}
 	i := slices.IndexFunc(segments, func(s *segment) bool { return s.Name == point.Name })
 	if i < 0 {
-		return nil, fmt.Errorf("%w: %q of run %s", ErrNoCheckpoint, point.Name, point.Run)
+		return nil, fmt.Errorf("%w: %q of run %s", wire.ErrNoCheckpoint, point.Name, point.Run)
 	}
 	return segments[i:], nil
 }
@@ -95,7 +96,7 @@ func segmentsFrom(point Point) ([]*segment, error) {
 func last(segments []*segment) *segment { return segments[len(segments)-1] }
 
 // takeCheckpoint starts a new segment of the run.
-func takeCheckpoint(ctx context.Context, point Point, watched bool, scope scope) error {
+func takeCheckpoint(ctx context.Context, point wire.Checkpoint, watched bool, scope scope) error {
 	earlier, err := loadSegments(point.Run)
 	if err != nil {
 		return err

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
 )
 
@@ -70,7 +71,7 @@ func (s *Session) join(lease journal.Lease) (err error) {
 }
 
 // Begin takes the lease.
-func (s *Session) Begin(ctx context.Context, start Start) (status Status, err error) {
+func (s *Session) Begin(ctx context.Context, start wire.Start) (status wire.Status, err error) {
 	if err := errors.Join(start.Run.Check(), os.MkdirAll(runsDir, 0o700), os.Chmod(journal.HostDir, 0o700)); err != nil {
 		return status, err
 	}
@@ -114,7 +115,7 @@ func (s *Session) Begin(ctx context.Context, start Start) (status Status, err er
 }
 
 // Attach joins the run that holds the lease.
-func (s *Session) Attach(ctx context.Context, run journal.RunID) (Status, error) {
+func (s *Session) Attach(ctx context.Context, run journal.RunID) (wire.Status, error) {
 	return statusAfter(exclusively(ctx, func() error {
 		lease, err := heldBy(run)
 		if err != nil {
@@ -124,9 +125,9 @@ func (s *Session) Attach(ctx context.Context, run journal.RunID) (Status, error)
 	}))
 }
 
-func statusAfter(err error) (Status, error) {
+func statusAfter(err error) (wire.Status, error) {
 	if err != nil {
-		return Status{}, err
+		return wire.Status{}, err
 	}
 	return ReadStatus()
 }
@@ -150,7 +151,7 @@ func (s *Session) Record(ctx context.Context, rec journal.Record) (journal.Recor
 }
 
 // Merge adds the controller's records of the runs that this host knows.
-func (s *Session) Merge(ctx context.Context, records []journal.Record) (Status, error) {
+func (s *Session) Merge(ctx context.Context, records []journal.Record) (wire.Status, error) {
 	history, err := hostLog().History()
 	known := map[journal.RunID]bool{}
 	for _, run := range history {
@@ -164,7 +165,7 @@ func (s *Session) Merge(ctx context.Context, records []journal.Record) (Status, 
 }
 
 // End finishes the run.
-func (s *Session) End(ctx context.Context, final journal.Record) (Status, error) {
+func (s *Session) End(ctx context.Context, final journal.Record) (wire.Status, error) {
 	ctx = context.WithoutCancel(ctx)
 	return statusAfter(s.holding(ctx, func(journal.Lease) error {
 		if err := errors.Join(s.closeRecorder(), sealRun(ctx, s.run), s.disarm()); err != nil {

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
 	"remedy/providers/lab"
 )
@@ -19,7 +20,7 @@ func wantError(t *testing.T, got, want error) {
 	}
 }
 
-func runOf(t *testing.T, point Point) journal.Run {
+func runOf(t *testing.T, point wire.Checkpoint) journal.Run {
 	t.Helper()
 	status, err := ReadStatus()
 	must(t, err)
@@ -32,7 +33,7 @@ func TestLease(t *testing.T) {
 		return
 	}
 	first := beginAtCheckpoint(t)
-	_, err := new(Session).Begin(t.Context(), Start{Run: journal.NewRunID(time.Now())})
+	_, err := new(Session).Begin(t.Context(), wire.Start{Run: journal.NewRunID(time.Now())})
 	wantError(t, err, journal.ErrLocked)
 	first.fix("echo fix >/etc/issue")
 	first.Close()
@@ -43,7 +44,7 @@ func TestLease(t *testing.T) {
 	if run := runOf(t, first.start); run.Finished() || run.Unconfirmed != "start" {
 		t.Errorf("the dead run: %+v", run)
 	}
-	wantError(t, second.tryFix("true"), ErrNoCheckpoint)
+	wantError(t, second.tryFix("true"), wire.ErrNoCheckpoint)
 
 	_, err = Unlock(t.Context(), "someone")
 	must(t, err)
@@ -66,7 +67,7 @@ func TestLeaseOutlastsAReboot(t *testing.T) {
 
 	impatient, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
 	defer cancel()
-	_, err = new(Session).Begin(impatient, Start{Run: journal.NewRunID(time.Now())})
+	_, err = new(Session).Begin(impatient, wire.Start{Run: journal.NewRunID(time.Now())})
 	wantError(t, err, context.DeadlineExceeded)
 	_, err = holder.Attach(t.Context(), holder.start.Run)
 	must(t, err)
@@ -79,7 +80,7 @@ func TestRunThatDiedBeforeItsFirstFix(t *testing.T) {
 	dead := beginAtCheckpoint(t)
 	dead.Close()
 	sh(t, "systemctl disable --now nginx")
-	same(t, "report", Report{}, rolledBack(t, dead.start))
+	same(t, "report", wire.Report{}, rolledBack(t, dead.start))
 }
 
 func TestInterruptedRollback(t *testing.T) {
@@ -105,7 +106,7 @@ func TestWatchdog(t *testing.T) {
 	files := tree(t, dirs)
 	armed := func(t *testing.T, after time.Duration) testRun {
 		r := beginAtCheckpoint(t)
-		must(t, r.Arm(t.Context(), Alarm{Point: r.start, After: after}))
+		must(t, r.Arm(t.Context(), wire.Alarm{Checkpoint: r.start, After: after}))
 		r.fix("echo fix >/etc/issue; echo fix >/etc/motd")
 		return r
 	}
@@ -120,7 +121,7 @@ func TestWatchdog(t *testing.T) {
 		defer sh(t, "rm -r "+dropIns+"; systemctl daemon-reload")
 		r := beginAtCheckpoint(t)
 		defer r.end()
-		if err := r.Arm(t.Context(), Alarm{Point: r.start, After: short}); err == nil {
+		if err := r.Arm(t.Context(), wire.Alarm{Checkpoint: r.start, After: short}); err == nil {
 			t.Error("Arm succeeded")
 		}
 		stopped(t)
@@ -137,11 +138,11 @@ func TestWatchdog(t *testing.T) {
 	t.Run("fires after Settle in spite of an old connection", func(t *testing.T) {
 		r := armed(t, short)
 		defer r.end()
-		_, err := r.Settle(t.Context(), Settling{Since: r.start})
+		_, err := r.Settle(t.Context(), wire.Settling{Since: r.start})
 		must(t, err)
 		stopped(t)
-		wantError(t, r.Confirm(t.Context(), r.start), ErrFired)
-		wantError(t, r.tryFix("true"), ErrFired)
+		wantError(t, r.Confirm(t.Context(), r.start), wire.ErrFired)
+		wantError(t, r.tryFix("true"), wire.ErrFired)
 		same(t, "files", files, tree(t, dirs))
 	})
 	t.Run("waits for a slow fix, and goes when confirmed", func(t *testing.T) {
@@ -157,7 +158,7 @@ func TestWatchdog(t *testing.T) {
 	t.Run("either confirmed or undone", func(t *testing.T) {
 		for delay := short; delay < 2*short; delay += short / 4 {
 			r := armed(t, short)
-			_, err := r.Settle(t.Context(), Settling{Since: r.start})
+			_, err := r.Settle(t.Context(), wire.Settling{Since: r.start})
 			must(t, err)
 			time.Sleep(delay) // any outcome is right, as long as Confirm tells the truth about it
 			err = r.Confirm(t.Context(), r.start)

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"sync"
+
+	"remedy/providers/agent/wire"
 )
 
 // settings maps names to values. A name that is not there has the value "".
@@ -28,30 +30,30 @@ func differing(a, b settings) []string {
 	return names
 }
 
-func actionBetween(before, after string) Action {
+func actionBetween(before, after string) wire.Action {
 	switch {
 	case before == "":
-		return Added
+		return wire.Added
 	case after == "":
-		return Removed
+		return wire.Removed
 	default:
-		return Modified
+		return wire.Modified
 	}
 }
 
 // system is the state of a host that is not in its files.
 type system struct {
-	BootID      string               `json:"boot_id"`
-	Live        map[Subject]settings `json:"live"`
-	Packages    map[string]settings  `json:"packages"`    // by package manager
-	Invocations settings             `json:"invocations"` // a unit's changes when it restarts
+	BootID      string                    `json:"boot_id"`
+	Live        map[wire.Subject]settings `json:"live"`
+	Packages    map[string]settings       `json:"packages"`    // by package manager
+	Invocations settings                  `json:"invocations"` // a unit's changes when it restarts
 }
 
 // readSystem reads all of it at once. A kind of live setting that cannot be read, as in a
 // container, is left out.
 func readSystem(ctx context.Context) (system, error) {
 	boot, err := bootID()
-	sys := system{BootID: boot, Live: map[Subject]settings{}, Packages: map[string]settings{}, Invocations: readInvocations()}
+	sys := system{BootID: boot, Live: map[wire.Subject]settings{}, Packages: map[string]settings{}, Invocations: readInvocations()}
 	var mu sync.Mutex
 	var group sync.WaitGroup
 	for _, kind := range liveKinds() {
@@ -97,14 +99,14 @@ func (s shifts) add(before, after settings) {
 
 func (s shifts) names() []string { return slices.Sorted(maps.Keys(s)) }
 
-func (s shifts) change(subject Subject, name, reason string) Change {
-	return Change{Subject: subject, Name: name, Action: actionBetween(s[name].before, s[name].after), Reason: reason}
+func (s shifts) change(subject wire.Subject, name, reason string) wire.Change {
+	return wire.Change{Subject: subject, Name: name, Action: actionBetween(s[name].before, s[name].after), Reason: reason}
 }
 
 const changedSince = "changed again since"
 
 // prune drops what is back as it was, and what someone has changed again, which it returns.
-func (s shifts) prune(subject Subject, now settings) (kept []Change) {
+func (s shifts) prune(subject wire.Subject, now settings) (kept []wire.Change) {
 	for _, name := range s.names() {
 		if now[name] == s[name].after {
 			continue
@@ -119,13 +121,13 @@ func (s shifts) prune(subject Subject, now settings) (kept []Change) {
 
 // systemChange is what consecutive segments did to the system.
 type systemChange struct {
-	live      map[Subject]shifts
+	live      map[wire.Subject]shifts
 	packages  map[string]shifts
 	restarted []string // units
 }
 
 func netSystemChange(ctx context.Context, segments []*segment) (systemChange, error) {
-	net := systemChange{live: map[Subject]shifts{}, packages: map[string]shifts{}}
+	net := systemChange{live: map[wire.Subject]shifts{}, packages: map[string]shifts{}}
 	for _, kind := range liveKinds() {
 		net.live[kind.subject] = shifts{}
 	}
@@ -152,7 +154,7 @@ func (c *systemChange) add(before, after system) {
 			continue
 		}
 		// Which one-shot units a boot runs depends on conditions, such as that it is the first.
-		if kind.subject == Unit && before.BootID != after.BootID {
+		if kind.subject == wire.Unit && before.BootID != after.BootID {
 			was, is = withoutOneShots(was), withoutOneShots(is)
 		}
 		live := c.live[kind.subject]
@@ -160,7 +162,7 @@ func (c *systemChange) add(before, after system) {
 		maps.DeleteFunc(live, func(name string, s shift) bool { return kind.noise != nil && kind.noise(name, s) })
 	}
 	for _, unit := range differing(before.Invocations, after.Invocations) {
-		if before.BootID == after.BootID && before.Live[Unit][unit] != "" && after.Live[Unit][unit] != "" {
+		if before.BootID == after.BootID && before.Live[wire.Unit][unit] != "" && after.Live[wire.Unit][unit] != "" {
 			c.restarted = append(c.restarted, unit)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"testing"
 
+	"remedy/providers/agent/wire"
 	"remedy/providers/lab"
 )
 
@@ -30,7 +31,7 @@ func TestPackages(t *testing.T) {
 		report := rolledBack(t, point)
 		same(t, "files", files, tree(t, dirs))
 		same(t, "units", units, sh(t, listUnits+"; curl -fsSo /dev/null localhost"))
-		if !slices.Contains(report.Undone.List, Change{Subject: Package, Name: "rsyslog", Action: Added}) {
+		if !slices.Contains(report.Undone.List, wire.Change{Subject: wire.Package, Name: "rsyslog", Action: wire.Added}) {
 			t.Error("the report does not name rsyslog")
 		}
 	})
@@ -143,7 +144,7 @@ func TestSettle(t *testing.T) {
 		"nginx":   "echo nonsense >>/etc/nginx/nginx.conf",
 	} {
 		r.fix(fix + "; echo 'MaxAuthTries 4' >/etc/ssh/sshd_config.d/01.conf")
-		settled, err := r.Settle(t.Context(), Settling{Since: r.start})
+		settled, err := r.Settle(t.Context(), wire.Settling{Since: r.start})
 		must(t, err)
 		if len(settled.Problems) != 1 || settled.Problems[0].Name != name || len(settled.Reloaded) > 0 {
 			t.Errorf("a broken %s: got %+v", name, settled)
@@ -156,9 +157,9 @@ func TestSettle(t *testing.T) {
 	sh(t, "sed -i '1i nonsense;' /etc/nginx/nginx.conf")
 	r = beginAtCheckpoint(t)
 	r.fix("echo 'Port 2222' >/etc/ssh/sshd_config.d/00.conf; sed -i '1i # moved down' /etc/nginx/nginx.conf")
-	settled, err := r.Settle(t.Context(), Settling{Since: r.start})
+	settled, err := r.Settle(t.Context(), wire.Settling{Since: r.start})
 	must(t, err)
-	same(t, "settled", Settled{Reloaded: []string{"ssh.service"}}, settled)
+	same(t, "settled", wire.Settled{Reloaded: []string{"ssh.service"}}, settled)
 	eventually(t, "sshd to move", func() bool { return strings.Contains(sh(t, "ss -Hltn"), ":2222 ") })
 }
 
@@ -168,8 +169,8 @@ func TestSettleMissesOnlyTheServicesThatHaveEnded(t *testing.T) {
 	}
 	sh(t, "systemd-run --unit waiting --socket-property=ListenStream=8081 true")
 	r := beginAtCheckpoint(t)
-	gone := func(since Point) (ports []string) {
-		settled, err := r.Settle(t.Context(), Settling{Since: since})
+	gone := func(since wire.Checkpoint) (ports []string) {
+		settled, err := r.Settle(t.Context(), wire.Settling{Since: since})
 		must(t, err)
 		for _, problem := range settled.Problems {
 			ports = append(ports, problem.Port)
@@ -186,7 +187,7 @@ func TestSettleMissesOnlyTheServicesThatHaveEnded(t *testing.T) {
 	r.fix("systemd-run --unit ours --socket-property=ListenStream=8082 true")
 	must(t, r.Checkpoint(t.Context(), "later", nil))
 	r.fix("systemctl stop ours.socket")
-	same(t, "after the run has stopped what it started", nil, gone(Point{Name: "later"}))
+	same(t, "after the run has stopped what it started", nil, gone(wire.Checkpoint{Name: "later"}))
 }
 
 func TestDiskFaults(t *testing.T) {
@@ -216,7 +217,7 @@ func TestDiskFaults(t *testing.T) {
 		defer r.end()
 		report, err := r.Restore(t.Context(), point)
 		must(t, err)
-		same(t, "left", []Change{{Subject: File, Name: "/etc/issue", Action: Modified, Reason: "read-only file system"}}, report.Left.List)
+		same(t, "left", []wire.Change{{Subject: wire.File, Name: "/etc/issue", Action: wire.Modified, Reason: "read-only file system"}}, report.Left.List)
 		sh(t, "umount -l /etc")
 		r.restore(point)
 		same(t, "files", files, tree(t, "/etc"))

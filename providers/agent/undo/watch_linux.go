@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"remedy/providers/agent/filecalls"
+	"remedy/providers/agent/wire"
 )
 
 // watch calls run on a thread whose child processes have each change recorded before it happens.
@@ -16,7 +17,7 @@ func watch(r *recorder, run func() error) error {
 		Decide: func(call filecalls.Call) error {
 			err := r.recordCall(call)
 			if err != nil && refused == nil {
-				refused = fmt.Errorf("%w: %w", ErrRefused, err)
+				refused = fmt.Errorf("%w: %w", wire.ErrRefused, err)
 			}
 			return err
 		},

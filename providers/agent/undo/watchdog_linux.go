@@ -91,7 +91,7 @@ func tend(ctx context.Context, seen alarmState, quiet time.Duration) (finished b
 	if err != nil || lease != nil && lease.Leaving != "" || connected() {
 		return false, err
 	}
-	_, _ = bury(ctx, state.Point.Run) // whatever fails here, the watchdog must still fire
+	_, _ = bury(ctx, state.Checkpoint.Run) // whatever fails here, the watchdog must still fire
 	return false, nil
 }
 
@@ -100,10 +100,10 @@ func fire(ctx context.Context, state alarmState) error {
 	if err != nil {
 		return err
 	}
-	if run, _ := history.Find(state.Point.Run); run.Unconfirmed == "" && !state.Fired {
+	if run, _ := history.Find(state.Checkpoint.Run); run.Unconfirmed == "" && !state.Fired {
 		return removeAlarm() // confirmed or restored, and then the agent died
 	}
-	segments, err := segmentsFrom(state.Point)
+	segments, err := segmentsFrom(state.Checkpoint)
 	if err != nil {
 		return err
 	}
@@ -112,12 +112,12 @@ func fire(ctx context.Context, state alarmState) error {
 	saveErr := journal.Save(alarmPath, state)
 	report, err := undoSegments(ctx, segments)
 	if err == nil && report.Incomplete {
-		err = fmt.Errorf("the restore is incomplete, and will be repeated: %s", report.summary())
+		err = fmt.Errorf("the restore is incomplete, and will be repeated: %s", summary(report))
 	}
 	if err = errors.Join(err, saveErr); err != nil {
 		return err
 	}
-	if err := errors.Join(voidAll(segments), note(journal.WatchdogFired, state.Point, report.summary())); err != nil {
+	if err := errors.Join(voidAll(segments), note(journal.WatchdogFired, state.Checkpoint, summary(report))); err != nil {
 		return err
 	}
 	boot, err := bootID()

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"remedy/providers/agent/undo"
+	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
 	"remedy/providers/snapshot"
 )
@@ -15,15 +15,15 @@ import (
 // Host is a connection to the agent that holds the host's lease.
 type Host interface {
 	Checkpoint(ctx context.Context, name string, rehearsed []string) error
-	Restore(ctx context.Context, to undo.Point) (undo.Report, error)
-	Runs(ctx context.Context) (undo.Status, error)
+	Restore(ctx context.Context, to wire.Checkpoint) (wire.Report, error)
+	Runs(ctx context.Context) (wire.Status, error)
 	Record(ctx context.Context, record journal.Record) (journal.Record, error)
 }
 
 // Options are all optional.
 type Options struct {
 	Rehearsed []string          // the paths that the fixes are known to write
-	Restored  func(undo.Report) // is told what each restore did, and left undone
+	Restored  func(wire.Report) // is told what each restore did, and left undone
 	Timeout   time.Duration
 }
 
@@ -43,7 +43,7 @@ func (c checkpoints) Create(ctx context.Context, name snapshot.Name) (snapshot.H
 }
 
 func (c checkpoints) Restore(ctx context.Context, handle snapshot.Handle) error {
-	report, err := c.host.Restore(ctx, undo.Point{Run: handle.Name.Run(), Name: string(handle.Name)})
+	report, err := c.host.Restore(ctx, wire.Checkpoint{Run: handle.Name.Run(), Name: string(handle.Name)})
 	if err == nil && c.options.Restored != nil {
 		c.options.Restored(report)
 	}

@@ -8,7 +8,7 @@ import (
 	"remedy/config/scap"
 	"remedy/planner/plan"
 	"remedy/providers/agent"
-	"remedy/providers/agent/undo"
+	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
 	"remedy/providers/lab"
 	"remedy/providers/snapshot"
@@ -22,7 +22,7 @@ func TestContract(t *testing.T) {
 	client := begin(t, h, run)
 	restores := 0
 	snapshottest.Run(t, snapshottest.Subject{
-		Provider: func() snapshot.Provider { return New(client, Options{Restored: func(undo.Report) { restores++ }}) },
+		Provider: func() snapshot.Provider { return New(client, Options{Restored: func(wire.Report) { restores++ }}) },
 		Run:      run,
 		Write:    func(t *testing.T, value byte) { runFix(t, client, fmt.Sprintf("echo %d >/etc/value", value)) },
 		Read:     func(t *testing.T) byte { return h.Run(t, "cat /etc/value")[0] - '0' },
@@ -63,7 +63,7 @@ func begin(t *testing.T, h *lab.Host, run journal.RunID) *agent.Client {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { client.Close() })
-	if _, err := client.Begin(t.Context(), undo.Start{Run: run, Verb: journal.Apply}); err != nil {
+	if _, err := client.Begin(t.Context(), wire.Start{Run: run, Verb: journal.Apply}); err != nil {
 		t.Fatal(err)
 	}
 	// No fix may run before a checkpoint.

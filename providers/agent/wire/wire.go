@@ -1,10 +1,6 @@
-// Package undo is the part of the agent that can take back what fixes did to a host.
-//
-// A Session holds the host's lease. Its Checkpoint copies /etc and notes packages, units and
-// live settings. Its Watch runs a fix so that every other file is copied just before the fix
-// changes it. Restore puts all of that back, and the watchdog does the same when the
-// controller goes away. Start with Session; this file has what crosses the wire.
-package undo
+// Package wire has what the controller and the agent say to each other about runs, checkpoints
+// and undoing them. It is plain data, so the executor and the views need nothing else of the agent.
+package wire
 
 import (
 	"errors"
@@ -26,8 +22,9 @@ var (
 	ErrRefused      = errors.New("a write was refused, because it could not have been undone")
 )
 
-// Point names a checkpoint. An empty Run means the run that holds the lease.
-type Point struct {
+// Checkpoint names a saved state that a group of fixes can be taken back to.
+// An empty Run means the run that holds the lease.
+type Checkpoint struct {
 	Run  journal.RunID `json:"run"`
 	Name string        `json:"name"`
 }
@@ -47,7 +44,7 @@ type Status struct {
 	BootID    string
 	Lease     *journal.Lease  // nil if the host is not locked
 	Connected bool            // the lease's holder is alive
-	Armed     *Point          // what the watchdog will undo
+	Armed     *Checkpoint     // what the watchdog will undo
 	Undoable  []journal.RunID // runs whose before-images are still there
 	Repairs   []string        // from Begin: what it did about a dead run
 }
@@ -57,7 +54,7 @@ func (s Status) History() journal.History { return journal.Summarize(s.Records) 
 
 // Alarm sets the watchdog.
 type Alarm struct {
-	Point Point `json:"point"`
+	Checkpoint Checkpoint `json:"point"`
 	// After counts from the last sign of the controller, so fixes may take as long as they
 	// need. From Settle on, and from a boot, it counts regardless.
 	After time.Duration `json:"after"`
@@ -114,7 +111,8 @@ type Changes struct {
 // Len counts all changes, listed or not.
 func (c Changes) Len() int { return len(c.List) + c.More }
 
-func (c *Changes) add(change Change) {
+// Add lists a change, or only counts it if the list is full.
+func (c *Changes) Add(change Change) {
 	limit := MaxListed
 	if change.Subject == File && !subtree.Within(change.Name, "/etc") {
 		limit /= 2
@@ -155,7 +153,7 @@ func (p Problem) Error() string {
 
 // Settling asks for the changes since a checkpoint to be put to work.
 type Settling struct {
-	Since Point
+	Since Checkpoint
 	// Accept lists the hazards that are no problem. A daemon whose configuration is invalid is still not reloaded.
 	Accept []sid.SID
 }
@@ -170,6 +168,3 @@ type Settled struct {
 	Reloaded []string // units
 	Problems []Problem
 }
-
-// HelperVerb is the hidden verb with which this package starts the running program again. See Helper.
-const HelperVerb = "undo-helper"
