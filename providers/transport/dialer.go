@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/url"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -101,8 +102,11 @@ func findRoute(ctx context.Context, target SSH) ([]settings, error) {
 	return route, nil
 }
 
+// bracketedName is a name or IPv4 address in brackets. ssh takes and prints those, but a URL has brackets only for IPv6.
+var bracketedName = regexp.MustCompile(`\[([^\]:]*)\]`)
+
 func resolveJump(ctx context.Context, jump string, target SSH) (settings, error) {
-	u, err := url.Parse("ssh://" + strings.TrimPrefix(jump, "ssh://"))
+	u, err := url.Parse("ssh://" + bracketedName.ReplaceAllString(strings.TrimPrefix(jump, "ssh://"), "$1"))
 	if err != nil {
 		return settings{}, fmt.Errorf("ProxyJump %q: %w", jump, err)
 	}

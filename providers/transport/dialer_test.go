@@ -141,6 +141,18 @@ func TestTokensAndVariables(t *testing.T) {
 	}
 }
 
+func TestJumpHostsGivenByAddress(t *testing.T) {
+	for jump, want := range map[string]string{
+		"127.0.0.2": "127.0.0.2:22", "u@127.0.0.2:2200": "127.0.0.2:2200", "[127.0.0.2]:2200": "127.0.0.2:2200",
+		"ssh://u@127.0.0.2:2200": "127.0.0.2:2200", "[::1]": "[::1]:22", "u@[::1]:2200": "[::1]:2200",
+	} {
+		route, err := findRoute(t.Context(), SSH{Address: "127.0.0.1", ProxyJump: jump, ConfigFile: configFile(t, "")})
+		if err != nil || route[0].address() != want {
+			t.Errorf("%s: want %s, got %+v, %v", jump, want, route, err)
+		}
+	}
+}
+
 func TestTheSourceOfAConnection(t *testing.T) {
 	listener, err := net.Listen("tcp4", "127.0.0.1:0")
 	if err != nil {

@@ -214,6 +214,7 @@ func TestRoutes(t *testing.T) {
 	for name, tt := range map[string]struct{ option, from string }{
 		"direct":       {"Compression no", lab.ControllerAddress},
 		"ProxyJump":    {"ProxyJump deploy@bastion:22", jump.Address},
+		"by address":   {"ProxyJump deploy@" + jump.Address + ":22", jump.Address},
 		"two jumps":    {"ProxyJump " + h.Address + ",bastion", jump.Address},
 		"ProxyCommand": {"ProxyCommand ssh -F " + configFile(t, common) + " -W %h:%p bastion", jump.Address},
 	} {
