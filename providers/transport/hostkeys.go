@@ -2,6 +2,7 @@ package transport
 
 import (
 	"bytes"
+	"crypto/fips140"
 	"errors"
 	"fmt"
 	"io"
@@ -39,10 +40,20 @@ func loadHostKeys(s settings) (*hostKeys, error) {
 	switch {
 	case s.hostKeyAlias != "":
 		k.name = net.JoinHostPort(s.hostKeyAlias, "22")
-	case len(db.HostKeys(k.name)) == 0 && len(db.HostKeys(portless)) > 0:
+	case len(k.listed(k.name)) == 0 && len(k.listed(portless)) > 0:
 		k.name, k.borrowed = portless, true
 	}
 	return k, nil
+}
+
+// search runs a look-up in known_hosts. Hashed names use SHA-1 as an index, which FIPS 140 does not rule on.
+func search[T any](lookUp func() T) (found T) {
+	fips140.WithoutEnforcement(func() { found = lookUp() })
+	return found
+}
+
+func (k *hostKeys) listed(name string) []knownhosts.PublicKey {
+	return search(func() []knownhosts.PublicKey { return k.db.HostKeys(name) })
 }
 
 // openKnownHosts skips missing files and unreadable lines, as ssh does. The library reads only
@@ -107,9 +118,9 @@ func readText(name string) ([]byte, error) {
 // algorithms splits the supported host key algorithms into those that the files can vouch for, and
 // the rest. Offering the known ones first keeps a host with several keys from looking changed.
 func (k *hostKeys) algorithms() (known, other []string) {
-	listed := k.db.HostKeyAlgorithms(k.name)
+	listed := search(func() []string { return k.db.HostKeyAlgorithms(k.name) })
 	// An authority's own key type says nothing of the keys that it signs.
-	authority := slices.ContainsFunc(k.db.HostKeys(k.name), func(key knownhosts.PublicKey) bool { return key.Cert })
+	authority := slices.ContainsFunc(k.listed(k.name), func(key knownhosts.PublicKey) bool { return key.Cert })
 	var certificates []string
 	for _, algorithm := range ssh.SupportedAlgorithms().HostKeys {
 		switch {
@@ -129,7 +140,7 @@ func (k *hostKeys) algorithms() (known, other []string) {
 // lookUp does as ssh does with a certificate that no authority vouches for: it tries the key inside.
 func (k *hostKeys) lookUp(key ssh.PublicKey) error {
 	check := func(key ssh.PublicKey) error {
-		return k.db.HostKeyCallback()(k.name, &net.TCPAddr{IP: net.IPv4zero}, key)
+		return search(func() error { return k.db.HostKeyCallback()(k.name, &net.TCPAddr{IP: net.IPv4zero}, key) })
 	}
 	err := check(key)
 	cert, ok := key.(*ssh.Certificate)

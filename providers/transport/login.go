@@ -2,6 +2,7 @@ package transport
 
 import (
 	"context"
+	"crypto/fips140"
 	"errors"
 	"fmt"
 	"io"
@@ -41,11 +42,9 @@ func (h *hop) logIn(ctx context.Context, wire net.Conn) (*sshConn, error) {
 	defer a.deadline.Stop()
 	keep := context.AfterFunc(ctx, func() { _ = wire.Close() })
 
-	// The package's defaults lack the groups that a hardened server may be left with.
-	algorithms := ssh.SupportedAlgorithms()
-	config := ssh.Config{KeyExchanges: algorithms.KeyExchanges, Ciphers: algorithms.Ciphers, MACs: algorithms.MACs}
-	config.SetDefaults() // drops what FIPS 140 mode forbids
+	config := offeredAlgorithms()
 	known, other := h.hostKeys.algorithms()
+	algorithms := ssh.SupportedAlgorithms()
 	algorithms.KeyExchanges, algorithms.Ciphers, algorithms.MACs, algorithms.HostKeys = config.KeyExchanges, config.Ciphers, config.MACs, known
 	conn, channels, requests, err := ssh.NewClientConn(wire, h.address(), &ssh.ClientConfig{
 		Config:            config,
@@ -68,6 +67,21 @@ func (h *hop) logIn(ctx context.Context, wire net.Conn) (*sshConn, error) {
 		client: ssh.NewClient(conn, channels, requests),
 		login:  Login{User: h.user, Key: a.signed, Offered: algorithms},
 	}, nil
+}
+
+// offeredAlgorithms are more than the ssh package's defaults, which lack the groups that a hardened server may be left with.
+func offeredAlgorithms() ssh.Config {
+	all := ssh.SupportedAlgorithms()
+	config := ssh.Config{KeyExchanges: all.KeyExchanges, Ciphers: all.Ciphers, MACs: all.MACs}
+	config.SetDefaults() // drops what FIPS 140 mode forbids
+	if fips140.Enforced() {
+		// The package still offers these, though Go's module refuses the way in which it uses them.
+		refused := func(name string) bool {
+			return name == ssh.KeyExchangeMLKEM768X25519 || name == ssh.CipherAES128GCM || name == ssh.CipherAES256GCM
+		}
+		config.KeyExchanges, config.Ciphers = slices.DeleteFunc(config.KeyExchanges, refused), slices.DeleteFunc(config.Ciphers, refused)
+	}
+	return config
 }
 
 func (a *attempt) signers() []ssh.Signer {

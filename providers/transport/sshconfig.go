@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/fips140"
 	"crypto/sha1"
 	"errors"
 	"fmt"
@@ -132,7 +133,11 @@ func (s settings) expand(text string) string {
 	home, _ := os.UserHomeDir()
 	local, _ := os.Hostname()
 	short, _, _ := strings.Cut(local, ".")
-	hash := fmt.Sprintf("%x", sha1.Sum([]byte(local+s.hostname+s.port+s.user+s.proxyJump)))
+	var hash string
+	// %C is a name, and protects nothing, so FIPS 140 has no objection to its SHA-1.
+	fips140.WithoutEnforcement(func() {
+		hash = fmt.Sprintf("%x", sha1.Sum([]byte(local+s.hostname+s.port+s.user+s.proxyJump)))
+	})
 	return strings.NewReplacer("%%", "%", "%C", hash, "%j", s.proxyJump, "%d", home, "%h", s.hostname, "%i", strconv.Itoa(os.Getuid()),
 		"%k", cmp.Or(s.hostKeyAlias, s.alias), "%L", short, "%l", local, "%n", s.alias, "%p", s.port,
 		"%r", s.user, "%u", localUser()).Replace(text)

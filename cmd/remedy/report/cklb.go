@@ -1,6 +1,7 @@
 package report
 
 import (
+	"crypto/fips140"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -106,7 +107,10 @@ func (s status) cklb() string {
 // uuid names a part of this checklist, and is the same whenever the same scan is exported.
 func (c *Checklist) uuid(part string) string {
 	name := scap.DigestOf(c.host.Name, c.host.scanTime().String(), c.stig.BenchmarkID, part)
-	return uuid.NewSHA1(uuid.NameSpaceOID, []byte(name)).String()
+	var id uuid.UUID
+	// The id protects nothing, so FIPS 140 has no objection to its SHA-1.
+	fips140.WithoutEnforcement(func() { id = uuid.NewSHA1(uuid.NameSpaceOID, []byte(name)) })
+	return id.String()
 }
 
 // CKLB writes the JSON checklist of STIG Viewer 3.
