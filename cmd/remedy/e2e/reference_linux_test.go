@@ -26,8 +26,24 @@ func TestReferenceHost(t *testing.T) {
 	c := referenceController(t, h, lab.Deploy)
 	requireRollback := prepareRollback(t, h, c)
 	hardenReferenceHost(t, h, c, lab.Deploy, "sudo_require_authentication")
+	wantPasswordsJudged(t, h)
 	requireSubstance(t, requireParity(t, h, "debian13", "cis_level2_server"))
 	requireRollback()
+}
+
+// wantPasswordsJudged sets passwords through PAM, on a copy of the files that they change, so that a rollback can still be compared.
+func wantPasswordsJudged(t *testing.T, h *lab.Host) {
+	t.Helper()
+	set := func(password string) error {
+		_, err := h.Exec(t.Context(), `unshare --mount bash -ec 'cp -a /etc /run/etc-$$; mount --bind /run/etc-$$ /etc; echo deploy:`+password+` | chpasswd'`)
+		return err
+	}
+	if err := set("Vt7%plume-Kx29wq"); err != nil {
+		t.Errorf("a strong password was refused: %v", err)
+	}
+	if set("summer2020") == nil {
+		t.Error("a weak password was accepted")
+	}
 }
 
 // referenceController has a datastream, a profile and a host, and nothing else.

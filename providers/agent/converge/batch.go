@@ -35,7 +35,7 @@ func (l *loop) installTogether(ctx context.Context) (ran bool, err error) {
 	if len(members) < 2 {
 		return false, nil
 	}
-	together, all := plan.Step{Rule: members[0].Rule}, plan.Install{Manager: members[0].Install.Manager}
+	together, all := plan.Step{Rule: members[0].Rule, Source: members[0].Source}, plan.Install{Manager: members[0].Install.Manager}
 	var rules []scap.RuleID
 	for _, step := range members {
 		if _, err := l.start(ctx, step); err != nil {

@@ -1,6 +1,7 @@
 package converge
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	_ "embed"
@@ -64,6 +65,7 @@ func (s Shell) Run(ctx context.Context, step *plan.Step) (Execution, error) {
 	cmd.Env = append([]string{
 		"PATH=" + shell.Path,
 		"HOME=/root", "LC_ALL=C", "DEBIAN_FRONTEND=noninteractive", "BASH_ENV=/proc/self/fd/4", mark,
+		"REMEDY_FIX_SOURCE=" + string(cmp.Or(step.Source, plan.FromSite)),
 	}, s.Env...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if s.Cgroup != nil {
