@@ -1,0 +1,125 @@
+// Package tool runs the host's own programs, always in the same way: from root's usual directories, in the C locale,
+// with no terminal to ask on, and within a time limit. Start at Output, or at Command for more control.
+package tool
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"remedy/config/base/shell"
+	"remedy/config/base/tail"
+)
+
+// DefaultTimeout is long enough for a package manager or a slow unit.
+const DefaultTimeout = 5 * time.Minute
+
+// maxSaid bounds how much of a program's output an Error holds.
+const maxSaid = 2000
+
+// Find returns the path of a program, or "" if the host has none. The caller's PATH is tried last.
+func Find(name string) string {
+	if filepath.IsAbs(name) {
+		path, _ := exec.LookPath(name) // empty on an error
+		return path
+	}
+	for _, dir := range filepath.SplitList(shell.Path) {
+		if info, err := os.Stat(filepath.Join(dir, name)); err == nil && !info.IsDir() {
+			return filepath.Join(dir, name)
+		}
+	}
+	path, err := exec.LookPath(name)
+	if err != nil {
+		return ""
+	}
+	return path
+}
+
+// Command is one call of a program. All but Args is optional.
+type Command struct {
+	Args    []string
+	Stdin   string
+	Env     []string // added to the fixed environment
+	Timeout time.Duration
+}
+
+// Result is what a program printed.
+type Result struct{ Stdout, Stderr string }
+
+// Error is a program that is missing, failed, or ran out of time. A missing one wraps exec.ErrNotFound.
+type Error struct {
+	Program string
+	Err     error
+	Said    string // the end of its output, which may hold secrets
+}
+
+func (e *Error) Error() string {
+	if e.Said == "" {
+		return fmt.Sprintf("%s: %v", e.Program, e.Err)
+	}
+	return fmt.Sprintf("%s: %v: %s", e.Program, e.Err, e.Said)
+}
+
+func (e *Error) Unwrap() error { return e.Err }
+
+// Said returns what the program behind err printed or, if that is nothing, the text of err.
+func Said(err error) string {
+	if failed, ok := errors.AsType[*Error](err); ok && failed.Said != "" {
+		return failed.Said
+	}
+	return err.Error()
+}
+
+// Run waits for the program to end. The Result is valid even with an error, which is an *Error.
+func (c Command) Run(ctx context.Context) (Result, error) {
+	path := Find(c.Args[0])
+	if path == "" {
+		return Result{}, &Error{Program: c.Args[0], Err: exec.ErrNotFound}
+	}
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(c.Timeout, DefaultTimeout))
+	defer cancel()
+	var stdout, stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, path, c.Args[1:]...)
+	cmd.Env = append(environment(), c.Env...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(c.Stdin), &stdout, &stderr
+	// A daemon that the program leaves behind may hold its output open.
+	cmd.WaitDelay = time.Second
+	err := cmd.Run()
+	result := Result{stdout.String(), stderr.String()}
+	if err == nil {
+		return result, nil
+	}
+	if ctx.Err() != nil {
+		err = ctx.Err()
+	}
+	said := tail.New(maxSaid)
+	fmt.Fprint(said, result.Stdout, result.Stderr)
+	return result, &Error{Program: c.Args[0], Err: err, Said: said.String()}
+}
+
+func environment() []string {
+	home := "/root"
+	if os.Geteuid() != 0 {
+		home = os.Getenv("HOME")
+	}
+	return []string{"PATH=" + shell.Path, "HOME=" + home, "LC_ALL=C", "DEBIAN_FRONTEND=noninteractive"}
+}
+
+// Output runs a program, and returns its standard output, also if it fails.
+func Output(ctx context.Context, args ...string) (string, error) {
+	result, err := Command{Args: args}.Run(ctx)
+	return result.Stdout, err
+}
+
+// Run runs a program for its effect.
+func Run(ctx context.Context, args ...string) error {
+	_, err := Output(ctx, args...)
+	return err
+}
