@@ -20,10 +20,10 @@ type Run struct {
 	Started time.Time
 	Ended   time.Time // zero while the run is unfinished
 
-	Checkpoints  []string // in the order taken
-	Unconfirmed  string   // the checkpoint whose changes are neither confirmed nor undone
-	Fired        bool     // the watchdog undid something
-	Fixed        []scap.RuleID
+	Checkpoints  []string       // in the order taken
+	Unconfirmed  string         // the checkpoint whose changes are neither confirmed nor undone
+	Fired        bool           // the watchdog undid something
+	Fixed        []scap.RuleID  // and not taken back one by one since
 	Families     []Record       // FamilyDone and FamilyFailed
 	Snapshots    []OpenSnapshot // that may still exist
 	Owed         []Record       // RebootOwed, unless the run was rolled back
@@ -83,6 +83,8 @@ func (r *Run) add(rec Record) {
 		r.Unconfirmed, r.Fired = "", true
 	case Fixed:
 		r.Fixed = append(r.Fixed, rec.Rules...)
+	case RulesUndone:
+		r.Fixed = slices.DeleteFunc(r.Fixed, func(rule scap.RuleID) bool { return slices.Contains(rec.Rules, rule) })
 	case FamilyDone, FamilyFailed:
 		r.Families = append(r.Families, rec)
 	case RebootOwed:

@@ -58,6 +58,7 @@ const (
 	Restored      Kind = "restored"       // Checkpoint: its changes are undone
 	WatchdogFired Kind = "watchdog_fired" // Checkpoint: undone by the host itself
 	RolledBack    Kind = "rolled_back"    // under the run that was undone; By is the run that did it
+	RulesUndone   Kind = "rules_undone"   // Rules, under the run that fixed them; By is the run that took them back
 	Unlocked      Kind = "unlocked"       // Holder broke the lease
 	Ended         Kind = "ended"
 )

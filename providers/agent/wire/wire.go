@@ -126,6 +126,8 @@ func (c *Changes) Add(change Change) {
 
 // Report is what a restore did, or would do. Actions are those of the run being undone.
 type Report struct {
+	// Rules has each rule whose fix was still in place, in the order of the run.
+	Rules  []RuleUndo
 	Undone Changes
 	Kept   Changes // someone else has changed these since, so they stay
 	Left   Changes // could not be undone

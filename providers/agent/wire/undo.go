@@ -1,0 +1,29 @@
+package wire
+
+import (
+	"remedy/config/scap"
+	"remedy/providers/journal"
+)
+
+// Selection names the fixes to take back.
+type Selection struct {
+	Run   journal.RunID // empty for the run that holds the lease
+	Rules []scap.RuleID // empty for the whole run
+}
+
+// RuleUndo is what an undo did, or would do, for one rule.
+type RuleUndo struct {
+	Rule scap.RuleID // empty for a run of an older remedy, which did not record whose change was whose
+	// Stays says why some or all of the rule's change is still there. It is empty if the rule is back.
+	Stays string
+}
+
+// Back reports whether all that was asked for is undone.
+func (r Report) Back() bool {
+	for _, rule := range r.Rules {
+		if rule.Stays != "" {
+			return false
+		}
+	}
+	return !r.Incomplete
+}
