@@ -163,3 +163,18 @@ func TestAcceptedHarmIsKeptAndBlamedOnce(t *testing.T) {
 		}
 	}
 }
+
+func TestHarmIsFoundWhereRootLacksCapabilities(t *testing.T) {
+	h := lab.Container(t, lab.Options{Setup: `mkdir /etc/systemd/system/ssh.service.d
+		printf '[Service]\nCapabilityBoundingSet=~CAP_NET_ADMIN CAP_NET_RAW CAP_MKNOD CAP_SYS_RESOURCE CAP_SETFCAP CAP_DAC_READ_SEARCH\n' \
+			>/etc/systemd/system/ssh.service.d/test.conf
+		systemctl daemon-reload; systemctl restart ssh`})
+	c := connect(t, h, lab.Deploy, agent.Options{})
+	c.untried = "CAP_NET_ADMIN"
+	checkHarms(t, c, []harmCase{
+		{"other_users", sshd("AllowUsers alice"), harms(sid.LoginLost), "AllowUsers"},
+		{"no_nopasswd", "sed -i 's/NOPASSWD://' /etc/sudoers.d/*", harms(sid.SudoLost), "password"},
+		{"web_stopped", "systemctl stop nginx", harms(sid.ServiceLost), "stopped"},
+		{"blameless", "chage -W 9 deploy", nil, ""},
+	})
+}

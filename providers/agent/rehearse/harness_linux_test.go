@@ -3,6 +3,7 @@ package rehearse_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -28,6 +29,8 @@ type rule struct {
 type controller struct {
 	*agent.Client
 	request agent.RehearseRequest
+	// untried is a part of the one thing that the sandbox should say it could not try, if there is any.
+	untried string
 }
 
 func connect(t testing.TB, h *lab.Host, user lab.User, opts agent.Options) *controller {
@@ -43,7 +46,7 @@ func connect(t testing.TB, h *lab.Host, user lab.User, opts agent.Options) *cont
 	client, err := agent.Connect(t.Context(), conn, opts)
 	must(t, err)
 	t.Cleanup(func() { client.Close() })
-	return &controller{client, agent.RehearseRequest{Login: conn.Login(), SudoPassword: opts.SudoPassword}}
+	return &controller{Client: client, request: agent.RehearseRequest{Login: conn.Login(), SudoPassword: opts.SudoPassword}}
 }
 
 func must(t testing.TB, err error) {
@@ -99,7 +102,11 @@ func (c *controller) rehearseSteps(t testing.TB, checks *scap.Checks, steps []pl
 	request.Steps, request.Verdicts = steps, state.VerdictsOf(scan.Results)
 	result, err := c.Rehearse(t.Context(), request, nil)
 	must(t, err)
-	if result.Unavailable != "" || len(result.Untried) > 0 {
+	asExpected := len(result.Untried) == 0
+	if c.untried != "" {
+		asExpected = len(result.Untried) == 1 && strings.Contains(result.Untried[0], c.untried)
+	}
+	if result.Unavailable != "" || !asExpected {
 		t.Fatalf("the sandbox fell short: %s%q", result.Unavailable, result.Untried)
 	}
 	return rehearsal{result}

@@ -2,6 +2,7 @@ package rehearse
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -22,6 +23,10 @@ func logRules(checks *scap.Checks) map[scap.RuleID]bool {
 	return rules
 }
 
+// namesLogs matches an object's id by whole words, so that "login" is not taken for a log. The id is the only clue
+// where the path is a variable that has no value until the daemon is installed.
+var namesLogs = regexp.MustCompile(`[:_-](r?sys)?log(s|files?)?[:_-]`)
+
 // mayBeLog is true of files under /var/log, and of files whose path a logging daemon's configuration gives.
 func mayBeLog(object *oval.Object) bool {
 	return slices.ContainsFunc(object.Entities, func(e oval.Entity) bool {
@@ -29,6 +34,6 @@ func mayBeLog(object *oval.Object) bool {
 			return false
 		}
 		place := strings.NewReplacer(`\`, "", "^", "").Replace(e.Value)
-		return strings.HasPrefix(place, "/var/log") || object.Kind == "file" && e.Variable != "" && strings.Contains(string(object.ID), "log")
+		return strings.HasPrefix(place, "/var/log") || object.Kind == "file" && e.Variable != "" && namesLogs.MatchString(string(object.ID))
 	})
 }

@@ -50,7 +50,7 @@ func run(ctx context.Context, j job, progress func(scap.RuleID)) (state.Rehearsa
 	defer box.Close()
 	result, err := opRehearse.Call(ctx, box.RPC, j, progress)
 	if err != nil {
-		return state.Rehearsal{}, err
+		return state.Rehearsal{}, box.Explain(err)
 	}
 	result.Before, err = pathhash.Sum(slices.Collect(maps.Keys(result.After)))
 	// Any update of a library rewrites this, and should not make a plan stale.

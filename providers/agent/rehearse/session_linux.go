@@ -19,6 +19,8 @@ import (
 	"time"
 
 	"golang.org/x/crypto/ssh"
+
+	"remedy/providers/agent/sandbox"
 )
 
 // keyLike makes a key that any policy treats as it treats key.
@@ -58,7 +60,7 @@ type session struct {
 // connect hands sshd a TCP connection that has the controller's address, so that Match blocks, from=
 // options and pam_access see what they will see on the host. The connection never leaves the sandbox.
 func (a *access) connect(ctx context.Context, options []string) (*session, error) {
-	wire, socket, err := socketFrom(ctx, a.client.Addr(), a.server)
+	wire, socket, err := a.socket(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -85,6 +87,13 @@ func (a *access) connect(ctx context.Context, options []string) (*session, error
 	}
 	s.client = ssh.NewClient(conn, channels, requests)
 	return s, nil
+}
+
+func (a *access) socket(ctx context.Context) (near net.Conn, far *os.File, err error) {
+	if a.box.HasLoopback() {
+		return socketFrom(ctx, a.client.Addr(), a.server)
+	}
+	return sandbox.SocketPair()
 }
 
 func socketFrom(ctx context.Context, client netip.Addr, server netip.AddrPort) (near net.Conn, far *os.File, err error) {

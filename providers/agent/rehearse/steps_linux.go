@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"remedy/config/base/phrase"
 	"remedy/config/scap"
 	"remedy/planner/plan"
 	"remedy/planner/state"
@@ -105,6 +106,13 @@ func (r *rehearsal) untried() []string {
 	untried := r.guard.untried
 	if dirs := r.box.ReadOnly(); len(dirs) > 0 {
 		untried = append(untried, fmt.Sprintf("Changes to %s: the overlay module is not loaded, and a copy would not fit in memory.", strings.Join(dirs, ", ")))
+	}
+	if dirs := r.box.Hidden(); len(dirs) > 0 {
+		untried = append(untried, fmt.Sprintf("Changes to %s: the overlay module is not loaded, and they hold too many files to be shown safely.",
+			phrase.Some(dirs, 10)))
+	}
+	if !r.box.HasLoopback() {
+		untried = append(untried, "The firewall as it is loaded, and login rules that go by the client's address: root lacks CAP_NET_ADMIN.")
 	}
 	for i, text := range untried {
 		untried[i] = r.redactor.String(text)

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/moby/sys/mountinfo"
 	"golang.org/x/sys/unix"
@@ -21,6 +22,9 @@ type Box struct {
 	files        *tracker
 	sysctls      *sysctls
 	linksAtStart map[string]Properties
+	loopback     bool
+	// outOfMemory is set once processes were ended for want of memory.
+	outOfMemory atomic.Bool
 
 	// mu guards what recorders touch.
 	mu       sync.Mutex
@@ -78,7 +82,7 @@ func (c Changes) Empty() bool { return len(c.Files) == 0 && len(c.Effects) == 0 
 // Changes ends every process that was left running, and returns what changed since it was last called.
 func (b *Box) Changes() (Changes, error) {
 	endStragglers()
-	if b.root.full() {
+	if b.root.full() || b.outOfMemory.Load() {
 		return Changes{}, ErrFull
 	}
 	if err := b.coverTools(); err != nil {
@@ -135,7 +139,13 @@ func (b *Box) Try(f func()) error {
 }
 
 // ReadOnly names what fixes need to write and cannot, where there is no overlay and it was too large to copy.
-func (b *Box) ReadOnly() []string { return b.root.frozen }
+func (b *Box) ReadOnly() []string { return b.root.readOnly }
+
+// Hidden names the directories that are empty here, since they could not be searched for FIFOs and sockets.
+func (b *Box) Hidden() []string { return b.root.hidden }
+
+// HasLoopback is false where root may not set up a network, so that not even the sandbox's own ports can be reached.
+func (b *Box) HasLoopback() bool { return b.loopback }
 
 // Copied reports whether the sandbox is a copy of the host's trees, for want of an overlay.
 func (b *Box) Copied() bool { return b.root.copied }

@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -16,7 +15,7 @@ import (
 )
 
 // Without an overlay, a mount is a tmpfs with copies of the trees that fixes write to. Everything
-// else is bound in read-only.
+// else is bound in read-only, as far as a searcher allows.
 
 const (
 	maxCopiedFiles = 200_000
@@ -32,6 +31,7 @@ const (
 type copyPlan struct {
 	light        bool
 	bytes, files int64
+	searchable   int
 }
 
 // packageTrees must all be writable for packages to come and go.
@@ -53,16 +53,18 @@ func (p *copyPlan) wanted() []string {
 
 // bulk is large, and of no use to fixes.
 func bulk(name string) bool {
-	return slices.Contains([]string{"/usr/lib/modules", "/usr/lib/firmware", "/usr/src", "/var/log/journal", "/run/log/journal",
-		"/var/lib/docker", "/var/lib/containers", "/var/lib/containerd", "/var/lib/kubelet", "/var/lib/libvirt"}, name)
+	return guestStorage(name) ||
+		slices.Contains([]string{"/usr/lib/modules", "/usr/lib/firmware", "/usr/src", "/var/log/journal", "/run/log/journal"}, name)
 }
 
 // copier copies one mount. Its methods take paths as the host has them.
 type copier struct {
 	mountpoint, lower, upper string
 	// chosen trees are copied whole; the directories on the way to them are made.
-	chosen, wanted []string
-	bound          []string
+	chosen        []string
+	bound, hidden []string
+	plan          *copyPlan
+	searcher      searcher
 	// thin says that only the small files of /usr are copied.
 	thin bool
 }
@@ -70,16 +72,21 @@ type copier struct {
 func (c *copier) from(name string) string { return path.Join(c.lower, name[len(c.mountpoint):]) }
 func (c *copier) to(name string) string   { return path.Join(c.upper, name[len(c.mountpoint):]) }
 
-func (r *root) mountCopy(m mountinfo.Info, lower, upper string, flags uintptr, plan *copyPlan) error {
-	if err := errors.Join(mount(m.Source, upper, "tmpfs", 0, r.tmpfsOptions()), copyAttributes(lower, upper)); err != nil {
+func newCopier(m mountinfo.Info, lower, upper string, plan *copyPlan) *copier {
+	c := &copier{mountpoint: m.Mountpoint, lower: lower, upper: upper, plan: plan}
+	c.searcher = searcher{source: c.from, budget: &plan.searchable, decided: map[string]exposure{}}
+	return c
+}
+
+// mountTree builds the copier's tree, and mounts it and what is bound in it.
+func (r *root) mountTree(c *copier, source string, flags uintptr) error {
+	if err := errors.Join(mount(source, c.upper, "tmpfs", 0, r.tmpfsOptions()), copyAttributes(c.lower, c.upper)); err != nil {
 		return err
 	}
-	c := &copier{mountpoint: m.Mountpoint, lower: lower, upper: upper, wanted: plan.wanted()}
-	c.choose(plan)
-	if err := c.copyDir(m.Mountpoint); err != nil {
+	if err := c.copyDir(c.mountpoint); err != nil {
 		return err
 	}
-	if err := bind(upper, newRoot+m.Mountpoint, flags); err != nil {
+	if err := bind(c.upper, newRoot+c.mountpoint, flags); err != nil {
 		return err
 	}
 	for _, name := range c.bound {
@@ -87,19 +94,38 @@ func (r *root) mountCopy(m mountinfo.Info, lower, upper string, flags uintptr, p
 			return err
 		}
 	}
+	r.hidden = append(r.hidden, slices.DeleteFunc(c.hidden, guestStorage)...)
+	return nil
+}
+
+// mountReadOnly mirrors a mount that the host cannot write either.
+func (r *root) mountReadOnly(m mountinfo.Info, lower, upper string, flags uintptr, plan *copyPlan) error {
+	c := newCopier(m, lower, upper, plan)
+	if c.searcher.exposure(m.Mountpoint) == bindWhole {
+		return bind(lower, newRoot+m.Mountpoint, flags)
+	}
+	return r.mountTree(c, m.Source, flags)
+}
+
+func (r *root) mountCopy(m mountinfo.Info, lower, upper string, flags uintptr, plan *copyPlan) error {
+	c := newCopier(m, lower, upper, plan)
+	c.choose(plan)
+	if err := r.mountTree(c, m.Source, flags); err != nil {
+		return err
+	}
 	if c.thin {
-		r.thin, r.frozen = true, append(r.frozen, "the larger files of /usr")
+		r.thin, r.readOnly = true, append(r.readOnly, "the larger files of /usr")
 	}
 	for _, tree := range append(packageTrees(), "/etc") {
 		if subtree.Within(tree, m.Mountpoint) && !c.isChosen(tree) && unix.Access(c.from(tree), unix.F_OK) == nil {
-			r.frozen = append(r.frozen, tree)
+			r.readOnly = append(r.readOnly, tree)
 		}
 	}
 	return nil
 }
 
 func (c *copier) choose(plan *copyPlan) {
-	for _, tree := range c.wanted {
+	for _, tree := range plan.wanted() {
 		if subtree.Within(c.mountpoint, tree) {
 			tree = c.mountpoint
 		}
@@ -160,7 +186,7 @@ func (c *copier) copyDir(dir string) error {
 	if err != nil {
 		return err
 	}
-	chosen := c.isChosen(dir)
+	chosen := c.isChosen(dir) && c.searcher.decided[dir] == 0 && !bulk(dir)
 	for _, e := range entries {
 		// The host lives on meanwhile.
 		if err := c.copyEntry(path.Join(dir, e.Name()), e, chosen); err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -181,15 +207,16 @@ func (c *copier) copyEntry(name string, e fs.DirEntry, chosen bool) error {
 		if err = os.Mkdir(to, entry.Mode.Perm()); err != nil {
 			return err
 		}
-		if c.descend(name, chosen) {
-			err = c.copyDir(name)
-		} else {
-			c.bound = append(c.bound, name)
-		}
+		err = c.fillDir(name, chosen)
 	case e.Type() == fs.ModeSymlink:
 		err = os.Symlink(entry.Target, to)
 	case e.Type().IsRegular():
 		err = c.copyFile(name, entry, chosen)
+	case e.Type()&fs.ModeDevice != 0:
+		// No device can be opened on this mount. Without a node, a write to its name would seem to work.
+		if unix.Mknod(to, unix.S_IFBLK, 0) != nil {
+			return nil
+		}
 	default:
 		return nil
 	}
@@ -197,6 +224,21 @@ func (c *copier) copyEntry(name string, e fs.DirEntry, chosen bool) error {
 		return err
 	}
 	return entry.applyTo(to)
+}
+
+func (c *copier) fillDir(dir string, chosen bool) error {
+	if c.descend(dir, chosen) {
+		return c.copyDir(dir)
+	}
+	switch c.searcher.exposure(dir) {
+	case bindWhole:
+		c.bound = append(c.bound, dir)
+	case rebuild:
+		return c.copyDir(dir)
+	case leaveEmpty:
+		c.hidden = append(c.hidden, dir)
+	}
+	return nil
 }
 
 func (c *copier) descend(dir string, chosen bool) bool {
@@ -212,35 +254,12 @@ func (c *copier) descend(dir string, chosen bool) bool {
 }
 
 func (c *copier) copyFile(name string, e *Entry, chosen bool) error {
-	if e.Size > c.sizeLimit(name) || !chosen && e.Size > maxDataSize {
+	if e.Size > c.sizeLimit(name) || !chosen && e.Size > min(maxDataSize, c.plan.bytes) {
 		c.bound = append(c.bound, name)
 		return os.WriteFile(c.to(name), nil, e.Mode.Perm())
 	}
+	if !chosen {
+		c.plan.bytes -= e.Size // a chosen tree was charged as a whole
+	}
 	return copyFile(c.from(name), c.to(name), e.Mode)
-}
-
-func copyFile(from, to string, mode fs.FileMode) error {
-	in, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer in.Close()
-	return writeFrom(to, mode, in)
-}
-
-func writeFrom(name string, mode fs.FileMode, content io.Reader) error {
-	out, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC|unix.O_NOFOLLOW, mode.Perm())
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(out, content)
-	return errors.Join(err, out.Close())
-}
-
-func copyAttributes(from, to string) error {
-	entry, err := statEntry(from)
-	if err != nil {
-		return err
-	}
-	return entry.applyTo(to)
 }

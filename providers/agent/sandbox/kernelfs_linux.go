@@ -28,9 +28,11 @@ func (r *root) mountProc(host *Host) error {
 		if _, err := strconv.Atoi(e.Name()); err == nil || e.Type() == fs.ModeSymlink || e.Name() == "sys" {
 			continue
 		}
-		// The host's entry is the source, since a container shows its own cmdline or meminfo there.
-		if err := bind("/proc/"+e.Name(), proc+"/"+e.Name(), inert|unix.MS_RDONLY); err != nil {
-			if err := bind(proc+"/"+e.Name(), proc+"/"+e.Name(), inert|unix.MS_RDONLY); err != nil {
+		// The host's entry is preferred, since a container shows its own cmdline or meminfo there. Its kmsg may be a FIFO.
+		own, hosts := proc+"/"+e.Name(), "/proc/"+e.Name()
+		info, err := os.Stat(hosts)
+		if err != nil || !info.IsDir() && !info.Mode().IsRegular() || bind(hosts, own, inert|unix.MS_RDONLY) != nil {
+			if err := bind(own, own, inert|unix.MS_RDONLY); err != nil {
 				return err
 			}
 		}
@@ -98,11 +100,9 @@ func mountDev(executable string) error {
 		return err
 	}
 	var errs []error
-	for name, number := range map[string]uint64{
-		"null": unix.Mkdev(1, 3), "zero": unix.Mkdev(1, 5), "full": unix.Mkdev(1, 7),
-		"random": unix.Mkdev(1, 8), "urandom": unix.Mkdev(1, 9), "tty": unix.Mkdev(5, 0),
-	} {
-		errs = append(errs, os.NewSyscallError("mknod /dev/"+name, unix.Mknod(dev+"/"+name, unix.S_IFCHR|0o666, int(number))))
+	// The host's own nodes are bound, since root may lack the capability to make any.
+	for _, name := range []string{"/null", "/zero", "/full", "/random", "/urandom", "/tty"} {
+		errs = append(errs, os.WriteFile(dev+name, nil, 0o666), bind("/dev"+name, dev+name, unix.MS_RDONLY|unix.MS_NOSUID|unix.MS_NOEXEC))
 	}
 	for name, target := range map[string]string{
 		"fd": "/proc/self/fd", "stdin": "/proc/self/fd/0", "stdout": "/proc/self/fd/1", "stderr": "/proc/self/fd/2", "ptmx": "pts/ptmx",

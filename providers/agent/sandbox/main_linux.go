@@ -43,6 +43,9 @@ func Main(ctx context.Context, args []string, std Streams, handlers func(*Box) [
 }
 
 func (b *Box) enter(req enterRequest) error {
+	if err := volunteerForOOM(); err != nil {
+		return err
+	}
 	b.host = req.Host
 	unix.Umask(0)
 	root, err := buildRoot(req)
@@ -55,12 +58,14 @@ func (b *Box) enter(req enterRequest) error {
 	b.files = newTracker(root.layers, root.spool)
 	b.sysctls = newSysctls(root.sysctls, req.Host.Sysctls)
 	b.linksAtStart = unitLinks()
+	b.loopback = loopbackUp() == nil
+	const maxReserve = 512 << 20
+	go root.memory.watch(min(root.limit/2, maxReserve), &b.outOfMemory)
 	for _, step := range []struct {
 		what string
 		do   func() error
 	}{
 		{"mirroring the mount table", b.mirrorMounts},
-		{"bringing up loopback", loopbackUp},
 		{"placing recorders", b.startRecorders},
 		{"adjusting rpm", disableRPMUnshare},
 		{"indexing the sandbox", b.baseline},

@@ -14,47 +14,41 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A package manager runs twice: once with the host's network, only to download, and once without any,
-// to install. So no fix and no package script ever has a network.
-
-var remoteSource = regexp.MustCompile(`(?m)^[^#\n]*(?:\b(?:[a-z0-9+]*https?|ftp|s3)://|\bmirror[+:])`)
+// No fix, no package script and no hook of a package manager ever has a network. apt has its methods fetch for it.
+// dnf runs twice: with the host's network and no plugins, only to download, and then without a network, to install.
 
 func (b *Box) apt(c call) reply {
-	install := reply{RunReal: true, Args: c.Args, Transaction: true}
-	verbs := c.operands("-o", "--option", "-c", "--config-file", "-t", "--target-release")
-	switch first(verbs) {
+	if err := placeFetchers(); err != nil {
+		return outcome(err)
+	}
+	run := runReal(append([]string{"-o", "Dir::Bin::Methods=" + fetchDir}, c.Args...)...)
+	switch first(c.operands("-o", "--option", "-c", "--config-file", "-t", "--target-release")) {
 	case "update":
-		return b.download(c)
+		return run
 	case "install", "reinstall", "upgrade", "dist-upgrade", "full-upgrade", "remove", "purge", "autoremove", "autopurge", "satisfy", "build-dep":
-		if err := b.thawPackages(c); err != nil {
+		if err := b.copyPackageFiles(c); err != nil {
 			return outcome(err)
 		}
-		if !aptNeedsNetwork() {
-			break
-		}
-		// A removal may bring in another provider of what it takes away.
-		if fetched := b.download(c, "--download-only", "--yes"); fetched.Status != 0 {
-			return fetched
-		}
 	}
-	return install
+	run.Transaction = true
+	return run
 }
 
 var plannedPackage = regexp.MustCompile(`(?m)^(?:Inst|Remv|Purg) (\S+)`)
 
-// thawPackages copies the bound files of the packages that apt is about to replace or remove, so that it can.
-func (b *Box) thawPackages(c call) error {
+// copyPackageFiles copies the bound files of the packages that apt is about to replace or remove, so that it can.
+func (b *Box) copyPackageFiles(c call) error {
 	if !b.root.thin {
 		return nil
 	}
 	query := []string{"--listfiles"}
-	for _, planned := range plannedPackage.FindAllStringSubmatch(b.download(c, "--simulate").Out, -1) {
+	for _, planned := range plannedPackage.FindAllStringSubmatch(b.runTool(c, (*exec.Cmd).Run, "--simulate").Out, -1) {
 		query = append(query, planned[1])
 	}
 	files, _ := exec.Command("dpkg-query", query...).Output() // it fails for those that are not installed yet
 	for name := range strings.SplitSeq(string(files), "\n") {
 		if e, err := statEntry(name); err == nil && e.Size > maxThinSize && readOnly(name) && !readOnly(filepath.Dir(name)) {
-			if err := thaw(name, e); err != nil {
+			if err := replaceByCopy(name, e); err != nil {
 				return err
 			}
 		}
@@ -62,7 +56,7 @@ func (b *Box) thawPackages(c call) error {
 	return nil
 }
 
-func thaw(name string, e *Entry) error {
+func replaceByCopy(name string, e *Entry) error {
 	bound, err := os.Open(name)
 	if err != nil {
 		return err
@@ -72,15 +66,6 @@ func thaw(name string, e *Entry) error {
 		return err
 	}
 	return errors.Join(writeFrom(name, e.Mode, bound), e.applyTo(name))
-}
-
-// aptNeedsNetwork saves the first run where every source is a local directory.
-func aptNeedsNetwork() bool {
-	lists, _ := filepath.Glob("/etc/apt/sources.list.d/*")
-	return slices.ContainsFunc(append(lists, "/etc/apt/sources.list"), func(name string) bool {
-		text, _ := os.ReadFile(name)
-		return remoteSource.Match(text)
-	})
 }
 
 func (b *Box) dnf(c call) reply {
@@ -104,15 +89,20 @@ func (b *Box) dnf(c call) reply {
 	return reply{RunReal: true, Args: append([]string{"--cacheonly"}, c.Args...), Transaction: true}
 }
 
-// download runs the real tool with the host's network. It lets go of b.mu meanwhile, since the tool's
-// hooks may call recorders.
+// download runs dnf with the host's network. A plugin could do anything with that, so none is loaded.
 func (b *Box) download(c call, options ...string) reply {
+	return b.runTool(c, runOnline, append(options, "--noplugins")...)
+}
+
+// runTool runs the real tool by means of run. It lets go of b.mu meanwhile, since the tool may call recorders.
+func (b *Box) runTool(c call, run func(*exec.Cmd) error, options ...string) reply {
 	b.mu.Unlock()
 	defer b.mu.Lock()
 	var out, problems bytes.Buffer
 	cmd := &exec.Cmd{Path: c.Real, Args: slices.Concat([]string{c.Tool}, c.Args, options), Dir: c.Dir, Env: c.Env, Stdout: &out, Stderr: &problems}
-	if err := runOnline(cmd); cmd.ProcessState == nil {
-		return failure(1, "downloading:", err.Error())
+	err := run(cmd)
+	if cmd.ProcessState == nil {
+		return failure(1, c.Tool+":", err.Error())
 	}
 	return reply{Out: out.String(), Err: problems.String(), Status: cmd.ProcessState.ExitCode()}
 }

@@ -28,6 +28,8 @@ type call struct {
 	Dir   string
 	Env   []string
 	Input string
+	// Method is set, and no more but Env, in the call of a stand-in for one of apt's methods.
+	Method string
 }
 
 // reply tells the stand-in what to do.
@@ -146,9 +148,14 @@ func (b *Box) startRecorders() error {
 func (b *Box) answer(conn net.Conn) {
 	defer conn.Close()
 	var c call
-	if gob.NewDecoder(conn).Decode(&c) == nil {
-		_ = gob.NewEncoder(conn).Encode(b.dispatch(c)) // the caller may have been killed
+	if err := gob.NewDecoder(conn).Decode(&c); err != nil {
+		return
 	}
+	if c.Method != "" {
+		serveFetch(c, conn)
+		return
+	}
+	_ = gob.NewEncoder(conn).Encode(b.dispatch(c)) // the caller may have been killed
 }
 
 func (b *Box) dispatch(c call) reply {
@@ -166,6 +173,9 @@ func (b *Box) dispatch(c call) reply {
 
 // standIn is the process that runs in a tool's place. args[0] is the path that it was called by.
 func standIn(args []string, std Streams) (int, error) {
+	if path.Dir(args[0]) == fetchDir {
+		return 0, fetchStandIn(path.Base(args[0]), std)
+	}
 	file, err := filepath.EvalSymlinks(args[0])
 	if err != nil {
 		return 1, err

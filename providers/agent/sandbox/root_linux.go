@@ -13,7 +13,6 @@ import (
 	"remedy/config/base/subtree"
 
 	"github.com/moby/sys/mountinfo"
-	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
 )
 
@@ -24,6 +23,8 @@ const (
 	newRoot = scratch + "/root"
 	// private holds the recorders' parts. It is under /dev, which no rule or fix searches for files.
 	private = "/dev/.remedy"
+	// minMemory is the least with which a sandbox can run a fix.
+	minMemory = 16 << 20
 )
 
 // root is the sandbox's file system.
@@ -35,8 +36,10 @@ type root struct {
 	spool   *os.File
 	copied  bool
 	// thin says that the large files of /usr are bound read-only.
-	thin   bool
-	frozen []string
+	thin bool
+	// readOnly names what fixes need to write and cannot, and hidden the directories that were left empty.
+	readOnly, hidden []string
+	memory           memory
 	// limit is how many bytes of the host's memory one tmpfs may take.
 	limit int64
 }
@@ -56,7 +59,7 @@ func buildRoot(req enterRequest) (*root, error) {
 		return nil, err
 	}
 	overlay := overlayLoaded()
-	plan := &copyPlan{light: req.Options.Light, bytes: r.limit / 2, files: maxCopiedFiles}
+	plan := &copyPlan{light: req.Options.Light, bytes: r.limit / 2, files: maxCopiedFiles, searchable: maxSearched}
 	for i, m := range visible(r.mounts) {
 		if err := r.mirror(m, filepath.Join(scratch, strconv.Itoa(i)), overlay, plan); err != nil {
 			return nil, fmt.Errorf("mirroring %s: %w", m.Mountpoint, err)
@@ -68,7 +71,7 @@ func buildRoot(req enterRequest) (*root, error) {
 	if err := pivot(); err != nil {
 		return nil, fmt.Errorf("changing the root: %w", err)
 	}
-	return r, maskSockets(req.Host.Sockets)
+	return r, nil
 }
 
 func newScratch() (*root, error) {
@@ -83,8 +86,14 @@ func newScratch() (*root, error) {
 	for _, m := range table {
 		r.mounts = append(r.mounts, *m)
 	}
-	if r.limit, err = memoryShare(); err != nil {
+	r.memory = findMemory(os.DirFS("/"), r.mounts)
+	spare, err := r.memory.spare()
+	if err != nil {
 		return nil, err
+	}
+	r.limit = spare / 2
+	if r.limit < minMemory {
+		return nil, fmt.Errorf("only %d MiB of memory is to spare, on the host or in remedy's cgroup", spare>>20)
 	}
 	if err := mount("remedy", scratch, "tmpfs", 0, r.tmpfsOptions()); err != nil {
 		return nil, err
@@ -93,22 +102,6 @@ func newScratch() (*root, error) {
 		return nil, err
 	}
 	return r, os.Mkdir(newRoot, 0o755)
-}
-
-// memoryShare is half of the memory that the host can spare.
-func memoryShare() (int64, error) {
-	proc, err := procfs.NewDefaultFS()
-	if err != nil {
-		return 0, err
-	}
-	info, err := proc.Meminfo()
-	if err != nil {
-		return 0, err
-	}
-	if info.MemAvailableBytes == nil {
-		return 0, errors.New("/proc/meminfo lacks MemAvailable")
-	}
-	return int64(*info.MemAvailableBytes / 2), nil
 }
 
 func (r *root) tmpfsOptions() string { return fmt.Sprintf("mode=755,nr_inodes=1m,size=%d", r.limit) }
@@ -159,8 +152,11 @@ func (r *root) mirror(m mountinfo.Info, dir string, overlay bool, plan *copyPlan
 	if _, missing := os.Lstat(target); err != nil || missing != nil {
 		return nil // a later mount hides it
 	}
-	if !info.IsDir() || flags&unix.MS_RDONLY != 0 {
+	switch {
+	case info.Mode().IsRegular():
 		return bind(m.Mountpoint, target, flags|unix.MS_RDONLY)
+	case !info.IsDir():
+		return nil // a socket, FIFO or device that was mounted here, as into a container
 	}
 	lower, upper, work := dir+"/lower", dir+"/upper", dir+"/work"
 	for _, part := range []string{lower, upper, work} {
@@ -171,9 +167,16 @@ func (r *root) mirror(m mountinfo.Info, dir string, overlay bool, plan *copyPlan
 	if err := errors.Join(bind(m.Mountpoint, lower, flags|unix.MS_RDONLY), copyAttributes(lower, upper)); err != nil {
 		return err
 	}
-	l := layer{mountpoint: m.Mountpoint}
 	// Some file systems, such as vfat, cannot be a lower layer.
-	if !overlay || mountOverlay(m.Source, target, flags, "lowerdir="+lower+",upperdir="+upper+",workdir="+work) != nil {
+	overlaid := overlay && mountOverlay(m.Source, target, flags, "lowerdir="+lower+",upperdir="+upper+",workdir="+work) == nil
+	if flags&unix.MS_RDONLY != 0 {
+		if overlaid {
+			return nil
+		}
+		return r.mountReadOnly(m, lower, upper, flags, plan)
+	}
+	l := layer{mountpoint: m.Mountpoint}
+	if !overlaid {
 		r.copied = r.copied || m.Mountpoint == "/"
 		if err := r.mountCopy(m, lower, upper, flags, plan); err != nil {
 			return err
@@ -241,19 +244,6 @@ func pivot() error {
 		return err
 	}
 	return os.Chdir("/")
-}
-
-// maskSockets covers the sockets on read-only mounts, which would still lead to the host's daemons.
-// Through an overlay they lead nowhere, and copies leave them out.
-func maskSockets(paths []string) error {
-	for _, path := range paths {
-		if info, err := os.Stat(path); err == nil && info.Mode()&os.ModeSocket != 0 && readOnly(path) {
-			if err := bind(os.DevNull, path, unix.MS_RDONLY); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }
 
 // fdPath names an open file, even one that is no longer under the root.

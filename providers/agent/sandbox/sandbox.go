@@ -24,7 +24,7 @@ var (
 	// ErrUnavailable is wrapped, with the reason, when the host cannot give a sandbox.
 	ErrUnavailable = errors.New("no sandbox")
 	// ErrFull means that the sandbox has used its share of the host's memory.
-	ErrFull = errors.New("the fixes wrote more than the sandbox can hold in memory")
+	ErrFull = errors.New("the fixes need more memory than the host, or remedy's cgroup, can spare")
 )
 
 // Options adjust a sandbox.

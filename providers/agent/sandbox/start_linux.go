@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"strings"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -86,7 +87,7 @@ func (s *Sandbox) spawn() error {
 		return err
 	}
 	defer network.Close()
-	conn, theirs, err := socketPair()
+	conn, theirs, err := SocketPair()
 	if err != nil {
 		return err
 	}
@@ -107,7 +108,8 @@ func (s *Sandbox) spawn() error {
 	return nil
 }
 
-func socketPair() (ours net.Conn, theirs *os.File, err error) {
+// SocketPair makes a connection to hand to a child process. It needs no network.
+func SocketPair() (ours net.Conn, theirs *os.File, err error) {
 	fds, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return nil, nil, err
@@ -125,6 +127,21 @@ func connOf(fd int) (net.Conn, error) {
 	file := os.NewFile(uintptr(fd), "sandbox")
 	defer file.Close()
 	return net.FileConn(file)
+}
+
+// Explain returns ErrFull in place of the error of a call, if the kernel has killed the sandbox for want of memory.
+// It closes the sandbox.
+func (s *Sandbox) Explain(err error) error {
+	// Without its connection, a sandbox that still lives exits by itself.
+	s.RPC.Close()
+	s.conn.Close()
+	stop := time.AfterFunc(time.Second, func() { _ = s.process.Process.Kill() })
+	_ = s.process.Wait() // the status is read below
+	status, _ := s.process.ProcessState.Sys().(syscall.WaitStatus)
+	if stop.Stop() && status.Signaled() && status.Signal() == unix.SIGKILL {
+		return ErrFull
+	}
+	return err
 }
 
 // Close ends the sandbox. The kernel then ends its processes and frees what they wrote.

@@ -21,8 +21,6 @@ type Host struct {
 	Sysctls map[string]string
 	// FrozenSysctls are the directories of /proc/sys that are read-only, as in a container.
 	FrozenSysctls []string
-	// Sockets are the paths of the host's Unix sockets.
-	Sockets []string
 	// SystemState is what "systemctl is-system-running" says. It is empty without systemd.
 	SystemState string
 	// Units holds the loaded units, under each of their names.
@@ -40,7 +38,6 @@ func Survey(ctx context.Context) (*Host, error) {
 	g.Go(func() error { return h.readUnits(ctx) })
 	g.Go(func() error { return h.readFirewall(ctx) })
 	g.Go(h.readSysctls)
-	g.Go(h.readSockets)
 	if err := g.Wait(); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
@@ -76,19 +73,4 @@ func (h *Host) readSysctls() error {
 func readOnly(path string) bool {
 	var st unix.Statfs_t
 	return unix.Statfs(path, &st) == nil && st.Flags&unix.ST_RDONLY != 0
-}
-
-func (h *Host) readSockets() error {
-	table, err := os.ReadFile("/proc/net/unix")
-	if err != nil {
-		return err
-	}
-	for line := range strings.Lines(string(table)) {
-		if _, path, ok := strings.Cut(strings.TrimSuffix(line, "\n"), " /"); ok {
-			h.Sockets = append(h.Sockets, "/"+path)
-		}
-	}
-	slices.Sort(h.Sockets)
-	h.Sockets = slices.Compact(h.Sockets)
-	return nil
 }
