@@ -43,6 +43,7 @@ func (c *Config) Host(name string) *Host {
 type Datastream struct {
 	Name           string // the block's label
 	Source         string // path, url or remote_path, as written
+	Fetched        bool   // it comes from a url or remote_path
 	AssumePlatform bool
 	Content        *scap.Datastream
 }

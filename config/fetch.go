@@ -19,6 +19,12 @@ const downloadTimeout = 10 * time.Minute
 
 var errNotFetched = errors.New(`it has not been fetched yet, and this command fetches nothing: run "remedy scan" here first, or use "path"`)
 
+var errNotApproved = errors.New("its source is not approved")
+
+func (l *loader) mayFetch(source string) bool {
+	return l.opts.MayFetch == nil || l.opts.MayFetch(source)
+}
+
 func (l *loader) fetchURL(ctx context.Context, address string, pin scap.Digest) (*scap.Datastream, error) {
 	name := path.Base(publicURL(address))
 	data, ok := l.cached(pin, pin)
@@ -27,6 +33,9 @@ func (l *loader) fetchURL(ctx context.Context, address string, pin scap.Digest) 
 	}
 	if l.opts.Confined {
 		return nil, errNotFetched
+	}
+	if !l.mayFetch(publicURL(address)) {
+		return nil, errNotApproved
 	}
 	data, err := download(ctx, address)
 	if err != nil {
@@ -78,6 +87,9 @@ func (l *loader) fetchRemote(ctx context.Context, remote string, pin scap.Digest
 		if r := lastCopy(errNotFetched); offline || r.err == nil {
 			return r
 		}
+	}
+	if !l.mayFetch(remote) {
+		return lastCopy(errNotApproved)
 	}
 	failure := errors.New("no host uses this datastream, so there is none to read it from")
 	for _, host := range hosts {

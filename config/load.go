@@ -30,6 +30,9 @@ type Options struct {
 	// ReadRemote fetches a remote_path from a host, of which only Name and Connection are set yet.
 	// If it is nil, the copy from the last fetch is used.
 	ReadRemote func(ctx context.Context, host *Host, path string) ([]byte, error)
+	// MayFetch, if set, is asked about the Source of each datastream that is not in the cache. One that it turns
+	// down is left out with a warning, and so are its hosts.
+	MayFetch func(source string) bool
 	// CacheDir keeps fetched datastreams. The default is under os.UserCacheDir.
 	CacheDir string
 }

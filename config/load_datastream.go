@@ -36,7 +36,7 @@ func (l *loader) loadDatastreams(ctx context.Context, profiles []profileEntry) m
 	for _, b := range l.blocks[kindDatastream] {
 		a := l.evaluate(b, l.scope)
 		src, pin, ok := a.source()
-		ds := &Datastream{Name: b.name(), Source: src.location, AssumePlatform: a.bool("assume_platform")}
+		ds := &Datastream{Name: b.name(), Source: src.location, Fetched: src.argument != "path", AssumePlatform: a.bool("assume_platform")}
 		switch src.argument {
 		case "url":
 			ds.Source = publicURL(src.location)
@@ -97,6 +97,8 @@ func (a args) acceptContent(src source, pin scap.Digest, r *reading) bool {
 	switch {
 	case errors.Is(r.err, errNotFetched) && a.opts.ValidateOnly:
 		a.warn(a.at(src.argument), "Datastream not read", "Only a host has it, so the names of profiles, values and rules were not checked.")
+	case errors.Is(r.err, errNotApproved):
+		a.warn(a.at(src.argument), "Datastream not approved", "The approved plan was not made with it, so it was not fetched, and its hosts are left out.")
 	case r.err != nil:
 		a.fail(a.at(src.argument), "Unreadable datastream", "%s.", strings.TrimSuffix(r.err.Error(), "."))
 	case pin != "" && pin != r.content.SHA256:

@@ -70,6 +70,7 @@ func (e *Executor) Apply(ctx context.Context, p *plan.Plan, targets []planner.Ta
 			attempts: map[scap.RuleID]attempt{}, reported: map[scap.RuleID]bool{},
 		}
 		r.result.Outcome = Done
+		r.opts.NoReboot = opts.NoReboot || r.planned.NoReboot
 		runs[target.Host] = r
 		// A host with nothing to do proves nothing as a canary.
 		if r.hasWork() {
@@ -149,6 +150,8 @@ type hostRun struct {
 	attempts map[scap.RuleID]attempt
 	// reported has the rules whose outcome has been told, and whose fixes must not run again.
 	reported map[scap.RuleID]bool
+	// overruled has the latest verdicts in which the host's OpenSCAP differs from remedy's own scanner.
+	overruled state.Verdicts
 	// kept lists the checkpoints whose changes were confirmed.
 	kept []string
 	// beforeFamilies holds back the fixes that come last.
@@ -168,7 +171,7 @@ func (r *hostRun) hasWork() bool {
 
 // runs reports whether the change's fix may run in this apply.
 func (r *hostRun) runs(c *plan.Change) bool {
-	return c.Runs(r.opts.NoReboot) && (len(r.target.Selected) == len(r.target.Rules) ||
+	return c.Runs() && (!r.target.Narrowed() ||
 		slices.ContainsFunc(r.target.Selected, func(rule *config.Rule) bool { return rule.ID == c.Rule }))
 }
 
@@ -217,6 +220,8 @@ func (r *hostRun) finish(err error) {
 
 func outcomeOf(f sid.Finding) Outcome {
 	switch f.SID {
+	case sid.StepNotApproved:
+		return Done
 	case sid.HostLost, sid.FamilyRollbackFailed, sid.FamilySnapshotKept:
 		return NeedsPerson
 	default:

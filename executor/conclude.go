@@ -127,16 +127,6 @@ func (r *hostRun) ranWholePlan() bool {
 		!slices.ContainsFunc(r.planned.Changes, func(c plan.Change) bool { return slices.Contains(c.SIDs, sid.StepNotApproved) })
 }
 
-func (r *hostRun) reportUnapproved() {
-	for _, c := range r.planned.Changes {
-		for _, f := range c.Findings {
-			if f.SID == sid.StepNotApproved {
-				r.settle(c.Rule, c.Family, f)
-			}
-		}
-	}
-}
-
 // reportRegression tells of a rule that ceased to be met, with no fix to answer it. Only the loss of a pass makes the
 // run incomplete: a rule that became applicable was never met.
 func (r *hostRun) reportRegression(rule *config.Rule) {

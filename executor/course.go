@@ -36,7 +36,7 @@ func (r *hostRun) carryOut(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := r.checkFresh(ctx, r.agent, r.status.History()); err != nil {
+	if err := r.checkFresh(ctx, r.agent); err != nil {
 		return err
 	}
 	if err := r.healthy(ctx); err != nil {
@@ -66,7 +66,7 @@ func (r *hostRun) look(ctx context.Context) error {
 		return err
 	}
 	defer agent.Close()
-	if err := r.checkFresh(ctx, agent, nil); err != nil {
+	if err := r.checkFresh(ctx, agent); err != nil {
 		return err
 	}
 	r.reportUnapproved()
@@ -82,7 +82,7 @@ func (r *hostRun) look(ctx context.Context) error {
 	return planner.CheckRecovered(r.before, r.verdicts)
 }
 
-func (r *hostRun) checkFresh(ctx context.Context, agent Reader, history journal.History) error {
+func (r *hostRun) checkFresh(ctx context.Context, agent Reader) error {
 	r.progress(r.host.Name, state.Event{Kind: state.Scanning})
 	scanned, err := r.read(ctx, agent, r.target, GatherOptions{})
 	if err != nil {
@@ -92,15 +92,13 @@ func (r *hostRun) checkFresh(ctx context.Context, agent Reader, history journal.
 	if err != nil {
 		return err
 	}
-	r.before = state.VerdictsOf(scanned.Results)
-	r.verdicts, r.result.State = maps.Clone(r.before), scanned
+	r.learn(scanned.Results)
+	r.before, r.result.State = maps.Clone(r.verdicts), scanned
 	now := planner.Present{Facts: scanned.Facts, Verdicts: r.before, Files: files, Ours: map[string]bool{}}
-	for _, run := range history {
-		if run.Plan == r.digest && len(run.Checkpoints) > 0 && run.RolledBackBy == "" {
-			now.Resumed = true
-			if err := r.markOurs(ctx, run, now); err != nil {
-				return err
-			}
+	for _, run := range r.earlierRuns() {
+		now.Resumed = true
+		if err := r.markOurs(ctx, run, now); err != nil {
+			return err
 		}
 	}
 	return planner.CheckFresh(r.planned, now)
@@ -124,6 +122,9 @@ func (r *hostRun) markOurs(ctx context.Context, run journal.Run, now planner.Pre
 func (r *hostRun) rehearsedPaths() []string { return slices.Sorted(maps.Keys(r.planned.Basis.Files)) }
 
 func (r *hostRun) change(ctx context.Context) error {
+	if err := r.holdDrifted(ctx); err != nil {
+		return err
+	}
 	if r.reboots() && len(r.planned.Families) > 0 {
 		r.beforeFamilies = true
 		if err := r.fixNow(ctx); err != nil {
@@ -184,7 +185,17 @@ func (r *hostRun) anyFails(steps []plan.Step) bool {
 func (r *hostRun) rescan(ctx context.Context) error {
 	scan, err := scanWith(ctx, r.agent, r.target, scanner.EvidenceNone, false)
 	if err == nil {
-		r.verdicts = state.VerdictsOf(scan.Results)
+		r.learn(scan.Results)
 	}
 	return err
+}
+
+// learn takes in the results of a whole scan.
+func (r *hostRun) learn(results []state.Result) {
+	r.verdicts, r.overruled = state.VerdictsOf(results), state.Verdicts{}
+	for _, result := range results {
+		if result.Overruled {
+			r.overruled[result.Rule] = result.Result
+		}
+	}
 }

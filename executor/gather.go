@@ -59,8 +59,12 @@ func forEach[T any](items []T, do func(int, T)) {
 
 func (e *Executor) unread(target planner.Target, err error) state.Host {
 	host := state.Host{Name: target.Name, Status: state.Failed, Problem: new(findingOf(err)), Profile: target.Profile.Policy.Profile.ID, ScannedAt: e.World.Now().UTC()}
-	if host.Problem.SID == sid.HostUnreachable {
+	switch host.Problem.SID {
+	case sid.HostUnreachable:
 		host.Status = state.Unreachable
+	case sid.StepNotApproved:
+		host.Status = state.Skipped
+	default:
 	}
 	return host
 }
@@ -84,14 +88,32 @@ func (e *Executor) visit(ctx context.Context, host *config.Host, f func(context.
 }
 
 func (e *Executor) gather(ctx context.Context, target planner.Target, opts GatherOptions) (host state.Host, err error) {
+	if target.Refusal != nil {
+		return host, *target.Refusal
+	}
 	e.progress(target.Name, state.Event{Kind: state.Scanning})
 	err = e.visit(ctx, target.Host, func(ctx context.Context, agent Agent) (err error) {
+		if err := checkApprovedMachine(ctx, agent, target); err != nil {
+			return err
+		}
 		if host, err = e.read(ctx, agent, target, opts); err == nil && opts.Rehearse {
 			host.Rehearsal, err = e.rehearse(ctx, agent, target, host)
 		}
 		return err
 	})
 	return host, err
+}
+
+// checkApprovedMachine comes before any check runs.
+func checkApprovedMachine(ctx context.Context, agent Reader, target planner.Target) error {
+	if target.Approved == nil {
+		return nil
+	}
+	facts, err := agent.Facts(ctx)
+	if err != nil {
+		return err
+	}
+	return planner.CheckMachine(target.Approved, facts)
 }
 
 // read scans a host, and stamps each verdict with the check that gave it.

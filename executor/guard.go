@@ -65,6 +65,7 @@ func (r *hostRun) trial(ctx context.Context, steps []plan.Step, accepted func([]
 
 // converge runs steps on the host. ran lists those that started, even if the connection was then lost.
 func (r *hostRun) converge(ctx context.Context, work agent.Work, family string) (ran []plan.Step, result converge.Result, err error) {
+	work.Overruled = r.overruled
 	started := map[scap.RuleID]bool{}
 	result, err = r.agent.Converge(ctx, work, func(rule scap.RuleID) {
 		started[rule], r.result.Changed = true, true

@@ -29,6 +29,9 @@ type site struct {
 	targets  []planner.Target
 	// tamper, if set, wraps each new connection, for faults that no script has.
 	tamper func(executor.Agent) executor.Agent
+	// onCommand, if set, is called for each command on the controller.
+	onCommand func()
+	opts      executor.ApplyOptions
 
 	mu       sync.Mutex
 	events   []state.Event
@@ -52,6 +55,7 @@ func newSite(t *testing.T, extra map[scap.RuleID]string, blocks string) *site {
 		t.Fatal(diags)
 	}
 	s := &site{World: scripted.NewWorld(time.Date(2030, 6, 15, 12, 0, 0, 0, time.UTC), nil), t: t, cfg: cfg}
+	s.opts.Rollout = cfg.Rollout
 	s.executor = &executor.Executor{World: s, Planner: planner.New(s.Now()), JournalDir: t.TempDir(), Emit: func(event state.Event) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -75,6 +79,9 @@ func (s *site) Command(ctx context.Context, host *config.Host, script config.Tex
 	s.mu.Lock()
 	s.commands = append(s.commands, script.Shown()+" "+host.Name)
 	s.mu.Unlock()
+	if s.onCommand != nil {
+		s.onCommand()
+	}
 	return s.World.Command(ctx, host, script)
 }
 
@@ -101,7 +108,7 @@ func (s *site) apply(p *plan.Plan) executor.Applied {
 	if err := s.Sleep(s.t.Context(), time.Second, nil); err != nil {
 		s.t.Fatal(err)
 	}
-	return s.executor.Apply(s.t.Context(), p, s.targets, executor.ApplyOptions{Rollout: s.cfg.Rollout})[0]
+	return s.executor.Apply(s.t.Context(), p, s.targets, s.opts)[0]
 }
 
 // expect checks the outcome, and every finding of the last apply as "RULE NAME", or as "NAME" if it has no rule.

@@ -52,6 +52,9 @@ func (b *builder) escapesRehearsal(rule *config.Rule) bool {
 		return false
 	}
 	result, known := b.results[rule.ID]
+	if !b.target.approves(rule, b.fix(rule).step, result.Result == scap.Fail) {
+		return false
+	}
 	return !known || !b.covers(rule) && (result.Result == scap.Fail || b.rehearsed[rule.ID] != nil)
 }
 
@@ -79,7 +82,7 @@ func (b *builder) changes() {
 		}
 	}
 	// Conditional fixes are a precaution against what other fixes do.
-	if !b.out.HasWork(true) {
+	if !b.out.HasWork() {
 		b.out.Changes = slices.DeleteFunc(b.out.Changes, func(c plan.Change) bool { return c.Action == plan.Conditional })
 	}
 }
@@ -142,12 +145,18 @@ func (b *builder) decideUnjudged(rule *config.Rule, result state.Result, c *plan
 
 func (b *builder) decideJudged(rule *config.Rule, c *plan.Change) {
 	f, fails := b.fix(rule), c.Verdict == scap.Fail
-	owed := slices.Contains(b.scanned.Facts.RebootOwed, rule.ID)
+	owed := !b.target.NoReboot && slices.Contains(b.scanned.Facts.RebootOwed, rule.ID)
 	switch {
 	case f.step == nil:
 		if fails || b.madeToFail(rule) {
 			c.Action = plan.Manual
 			c.Raise(f.missing)
+		}
+		return
+	case !b.target.approves(rule, f.step, fails || owed):
+		if fails || owed || b.madeToFail(rule) {
+			c.Step = f.step
+			b.holdUnapproved(c)
 		}
 		return
 	case fails || owed:
@@ -171,7 +180,7 @@ func (b *builder) madeToFail(rule *config.Rule) bool {
 
 // metByOthers turns into fixes the manual rules that other fixes met in the rehearsal. It must follow all holds.
 func (b *builder) metByOthers() {
-	if !b.exact || len(b.target.Selected) != len(b.target.Rules) || !plan.Count(*b.out).Work() {
+	if !b.exact || b.target.Narrowed() || !plan.Count(*b.out).Work() {
 		return
 	}
 	for i := range b.out.Changes {
@@ -212,17 +221,24 @@ func (b *builder) dependencies() {
 	held := map[scap.RuleID]*plan.Change{}
 	for i := range b.out.Changes {
 		c := &b.out.Changes[i]
-		if c.Runs(true) {
-			for _, first := range c.Step.After {
-				if blocker := held[first]; blocker != nil {
-					noRebootOnly := blocker.NoRebootOnly && c.Runs(true)
-					c.Hold(sid.DependencyHeld.Findingf("The fix must come after %s, which is held.", first))
-					c.NoRebootOnly = noRebootOnly
-				}
-			}
+		if c.Runs() {
+			b.holdAfter(c, held)
 		}
 		if c.Action == plan.Hold {
 			held[c.Rule] = c
+		}
+	}
+}
+
+func (b *builder) holdAfter(c *plan.Change, held map[scap.RuleID]*plan.Change) {
+	for _, first := range c.Step.After {
+		switch blocker := held[first]; {
+		case blocker == nil:
+		case refused(blocker):
+			c.Hold(sid.StepNotApproved.Findingf("The fix must come after %s, which is not approved.", first))
+			b.out.Basis.Diverge() // it was rehearsed, and now does not run
+		default:
+			c.Hold(sid.DependencyHeld.Findingf("The fix must come after %s, which is held.", first))
 		}
 	}
 }

@@ -9,27 +9,6 @@ import (
 	"remedy/planner/sid"
 )
 
-// WithinChecks takes out of each target the rules whose checks would run a command that the approved plan was not made
-// with. It must come before the scan, as Within comes after it.
-func WithinChecks(targets []Target, approved *plan.Plan) []Target {
-	bounded := make([]Target, len(targets))
-	for i, target := range targets {
-		var basis plan.Basis
-		if h := approved.Host(target.Name); h != nil {
-			basis = h.Basis
-		}
-		bounded[i] = Target{Host: target.Host}
-		for _, rule := range target.Selected {
-			if !runsCommand(rule) || basis.Config == target.Digest || basis.Checks[rule.ID] == rule.CheckDigest {
-				bounded[i].Selected = append(bounded[i].Selected, rule)
-			} else {
-				bounded[i].Unapproved = append(bounded[i].Unapproved, rule)
-			}
-		}
-	}
-	return bounded
-}
-
 func runsCommand(rule *config.Rule) bool {
 	return rule.Content == nil || hasScript(rule.Content.Check.Check)
 }

@@ -1,8 +1,6 @@
 package planner_test
 
 import (
-	"fmt"
-	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -65,39 +63,6 @@ func TestCompare(t *testing.T) {
 			}
 			if diff := cmp.Diff(tc.want, got); diff != "" || c.Same() != (tc.want == nil) {
 				t.Errorf("same: %t (-want +got):\n%s", c.Same(), diff)
-			}
-		})
-	}
-}
-
-func TestWithinHoldsWhatWasNotApproved(t *testing.T) {
-	for name, tc := range map[string]struct {
-		alter func(fresh, approved *plan.Host)
-		held  string
-	}{
-		"the same":         {func(_, _ *plan.Host) {}, "[]"},
-		"already fixed":    {func(fresh, _ *plan.Host) { fresh.Changes = fresh.Changes[1:] }, "[]"},
-		"was conditional":  {func(_, approved *plan.Host) { approved.Changes[0].Action = plan.Conditional }, "[]"},
-		"was held":         {func(_, approved *plan.Host) { approved.Changes[1].Action = plan.Hold }, "[b]"},
-		"script, follower": {func(fresh, _ *plan.Host) { fresh.Changes[0].Step.Script = "other" }, "[a b]"},
-		"hazard accepted":  {func(fresh, _ *plan.Host) { fresh.Changes[1].Step.Accept = []sid.SID{sid.SudoLost} }, "[b]"},
-		"reboot added":     {func(fresh, _ *plan.Host) { fresh.Changes[1].Family = "boot" }, "[b]"},
-		"verify command":   {func(fresh, _ *plan.Host) { fresh.Families[0].Verify = "other" }, "[c]"},
-		"no healthcheck":   {func(fresh, _ *plan.Host) { fresh.Healthchecks = nil }, "[a b c]"},
-		"another host":     {func(fresh, _ *plan.Host) { fresh.Name = "web2" }, "[a b c]"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			fresh, approved := reviewedPlan(), reviewedPlan()
-			tc.alter(&fresh.Hosts[0], &approved.Hosts[0])
-			planner.Within(fresh, approved)
-			var held []scap.RuleID
-			for _, c := range fresh.Hosts[0].Changes {
-				if !c.Runs(true) && slices.Contains(c.SIDs, sid.StepNotApproved) {
-					held = append(held, c.Rule)
-				}
-			}
-			if got := fmt.Sprint(held); got != tc.held {
-				t.Errorf("held %s, want %s", got, tc.held)
 			}
 		})
 	}

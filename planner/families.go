@@ -14,10 +14,13 @@ import (
 
 // families defers each fix that needs a reboot to its family, and holds those that have none that may reboot.
 func (b *builder) families() {
+	if b.target.NoReboot {
+		return
+	}
 	members := map[*config.Family][]*plan.Change{}
 	for i := range b.out.Changes {
 		c := &b.out.Changes[i]
-		if !c.Runs(false) {
+		if !c.Runs() {
 			continue
 		}
 		switch rule := b.target.Rule(c.Rule); {
@@ -49,10 +52,14 @@ func (b *builder) family(family *config.Family, members []*plan.Change) {
 		rules = append(rules, c.Rule)
 	}
 	if len(rules) > 0 {
-		b.out.Families = append(b.out.Families, plan.Family{
-			Name: family.Name, Rules: rules, Wait: plan.Duration(family.Wait), Verify: family.Verify.Shown(),
-			RollbackStillFailing: family.OnStillFailing == config.Rollback, StopOnFailure: family.OnFailure == config.Stop,
-		})
+		b.out.Families = append(b.out.Families, plannedFamily(family, rules))
+	}
+}
+
+func plannedFamily(family *config.Family, rules []scap.RuleID) plan.Family {
+	return plan.Family{
+		Name: family.Name, Rules: rules, Wait: plan.Duration(family.Wait), Verify: family.Verify.Shown(),
+		RollbackStillFailing: family.OnStillFailing == config.Rollback, StopOnFailure: family.OnFailure == config.Stop,
 	}
 }
 
@@ -88,5 +95,5 @@ func uncovered(rule *config.Rule) sid.Finding {
 	class := rule.Reboot
 	block := fmt.Sprintf("family %q {\n  rules = [%q]\n  wait  = %q\n}", class.Family, rule.ID, plan.Duration(class.Wait))
 	return sid.RebootRuleUncovered.Findingf("The rule needs a reboot, and no family covers it.").
-		WithWayOut("Apply with --no-reboot, or add it to a family:\n" + block)
+		WithWayOut("Plan with --no-reboot, or add it to a family:\n" + block)
 }

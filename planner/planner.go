@@ -20,8 +20,15 @@ type Target struct {
 	*config.Host
 	// Selected is Host.Rules, or those of them that the command names.
 	Selected []*config.Rule
+	// NoReboot plans the fixes that need a reboot with the others, and no reboot.
+	NoReboot bool
+
+	// Within sets the rest. Approved bounds what may be rehearsed and fixed.
+	Approved *plan.Host
 	// Unapproved are left out of Selected, since their checks must not run.
 	Unapproved []*config.Rule
+	// Refusal is why the host must not be contacted.
+	Refusal *sid.Finding
 }
 
 // Whole is the target that leaves none of the host's rules out.
@@ -84,6 +91,7 @@ func (p *Planner) host(target Target, scanned *state.Host) plan.Host {
 		return h
 	}
 
+	h.NoReboot = target.NoReboot
 	b := newBuilder(p, target, scanned, &h)
 	b.checks()
 	b.changes()
@@ -92,6 +100,7 @@ func (p *Planner) host(target Target, scanned *state.Host) plan.Host {
 	b.remarks()
 	describeSurroundings(target.Host, &h)
 	h.Basis.MachineID, h.Basis.Hostname, h.Basis.Config = scanned.Facts.MachineID, scanned.Facts.Hostname, target.Digest
+	h.Basis.Settings = settingDigests(target.Host)
 	return h
 }
 

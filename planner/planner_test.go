@@ -22,7 +22,13 @@ import (
 // siteTarget configures one host with site rules a, b and c, each with the HCL in extra, and any further blocks.
 func siteTarget(t *testing.T, extra map[scap.RuleID]string, blocks string) Target {
 	t.Helper()
-	hcl := "datastream \"d\" { path = \"builtin:baseline\" }\nprofile \"baseline\" { exclude = [\"*\"] }\nhost \"h\" { address = \"h.invalid\" }\n" + blocks + "\n"
+	return configure(t, "host \"h\" { address = \"h.invalid\" }\n"+blocks, extra)
+}
+
+// configure is siteTarget for blocks that include the host.
+func configure(t *testing.T, blocks string, extra map[scap.RuleID]string) Target {
+	t.Helper()
+	hcl := "datastream \"d\" { path = \"builtin:baseline\" }\nprofile \"baseline\" { exclude = [\"*\"] }\n" + blocks + "\n"
 	for i, rule := range []scap.RuleID{"a", "b", "c"} {
 		hcl += fmt.Sprintf("rule %q {\n sid = %d\n title = \"t\"\n check = \"check\"\n fix = \"fix %[1]s\"\n %[3]s\n}\n", rule, 1000001+i, extra[rule])
 	}
@@ -126,10 +132,10 @@ func TestWithinRunsOnlyWhatWasApproved(t *testing.T) {
 		target Target
 		want   []string
 	}{
-		"a rule that has begun to fail": {target, []string{"a fix", "b fix", "c hold step_not_approved"}},
+		"a rule that has begun to fail": {target, []string{"a fix", "b hold step_not_approved", "c hold step_not_approved"}},
 		"a step that accepts more": {
 			siteTarget(t, map[scap.RuleID]string{"a": "accept = [100101]"}, ""),
-			[]string{"a hold step_not_approved", "b fix", "c hold step_not_approved"},
+			[]string{"a hold step_not_approved", "b hold step_not_approved", "c hold step_not_approved"},
 		},
 		"a reboot that was not shown": {
 			siteTarget(t, nil, `family "f" { rules = ["b"] }`),
@@ -137,8 +143,7 @@ func TestWithinRunsOnlyWhatWasApproved(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			fresh := build(tc.target, scanned(tc.target, "a b c"))
-			Within(fresh, approved)
+			fresh := build(Within([]Target{tc.target}, approved)[0], scanned(tc.target, "a b c"))
 			if diff := cmp.Diff(tc.want, outline(fresh)); diff != "" {
 				t.Errorf("changes (-want +got):\n%s", diff)
 			}

@@ -40,7 +40,7 @@ func CheckConfig(planned *plan.Host, host *config.Host) error {
 // the script. It would run with their references in place of their values.
 func (p *Planner) CheckSecrets(planned *plan.Host, host *config.Host) error {
 	for _, c := range planned.Changes {
-		if rule := host.Rule(c.Rule); rule != nil && c.Runs(true) {
+		if rule := host.Rule(c.Rule); rule != nil && c.Runs() {
 			if f := p.fix(rule); f.step != nil && f.script != f.step.Script && f.step.Script != c.Step.Script {
 				return stale("the fix of %s uses a sensitive value, and is no longer the planned one", c.Rule)
 			}
@@ -65,13 +65,13 @@ func CheckRecovered(before, after state.Verdicts) error {
 
 // CheckFresh refuses a plan if the host is not the one, or not as it was, when the plan was made.
 func CheckFresh(planned *plan.Host, now Present) error {
-	if planned.Basis.MachineID != now.Facts.MachineID || planned.Basis.Hostname != now.Facts.Hostname {
+	if !planned.Basis.Describes(now.Facts) {
 		return stale("the plan was made for another machine, called %q", planned.Basis.Hostname)
 	}
 	var moved []scap.RuleID
 	for _, c := range planned.Changes {
 		verdict, selected := now.Verdicts[c.Rule]
-		if selected && c.Runs(true) && !c.Verdict.Undecided() && (c.Verdict == scap.Fail) != (verdict == scap.Fail) {
+		if selected && c.Runs() && !c.Verdict.Undecided() && (c.Verdict == scap.Fail) != (verdict == scap.Fail) {
 			moved = append(moved, c.Rule)
 		}
 	}

@@ -132,7 +132,7 @@ func (p *Planner) Candidates(target Target, verdicts state.Verdicts) (steps []pl
 	anyFails := false
 	for _, rule := range target.Selected {
 		step := p.Runnable(rule)
-		if step == nil || p.Waived(rule) {
+		if step == nil || p.Waived(rule) || !target.approves(rule, p.fix(rule).step, verdicts[rule.ID] == scap.Fail) {
 			continue
 		}
 		anyFails = anyFails || verdicts[rule.ID] == scap.Fail

@@ -3,64 +3,71 @@ package planner
 import (
 	"slices"
 
+	"remedy/config"
 	"remedy/config/scap"
 	"remedy/planner/plan"
 	"remedy/planner/sid"
-	"remedy/planner/state"
 )
 
-// Within cuts a fresh plan down to what an approved one allows, and holds the rest.
-func Within(fresh, approved *plan.Plan) {
-	for i := range fresh.Hosts {
-		if h := &fresh.Hosts[i]; h.Status == state.OK {
-			within(h, approved.Host(h.Name))
+// Within bounds the targets by an approved plan. It comes before any host is contacted, so that nothing
+// unapproved is checked, rehearsed or planned.
+func Within(targets []Target, approved *plan.Plan) []Target {
+	bounded := make([]Target, len(targets))
+	for i, target := range targets {
+		h := approved.Host(target.Name)
+		if refusal := refuseHost(h, target.Host); refusal != nil {
+			target.Refusal = refusal
+			bounded[i] = target
+			continue
 		}
-	}
-	fresh.Seal()
-}
-
-func within(h, approved *plan.Host) {
-	allowed, refusal := map[scap.RuleID]*plan.Change{}, "The approved plan does not hold this fix."
-	switch {
-	case approved == nil:
-		refusal = "The approved plan does not hold this host."
-	case !slices.Equal(h.Commands, approved.Commands) || !slices.Equal(h.Healthchecks, approved.Healthchecks) || h.Snapshot != approved.Snapshot:
-		refusal = "The host's healthchecks, snapshot or controller commands differ from the approved ones."
-	default:
-		for i, c := range approved.Changes {
-			if c.Runs(true) && sameFamily(h, approved, c.Family) {
-				allowed[c.Rule] = &approved.Changes[i]
+		bounded[i] = Target{Host: target.Host, Approved: h, NoReboot: h.NoReboot}
+		for _, rule := range target.Selected {
+			if !runsCommand(rule) || h.Basis.Config == target.Digest || h.Basis.Checks[rule.ID] == rule.CheckDigest {
+				bounded[i].Selected = append(bounded[i].Selected, rule)
+			} else {
+				bounded[i].Unapproved = append(bounded[i].Unapproved, rule)
 			}
 		}
 	}
-	kept, refused := h.Changes[:0], map[scap.RuleID]bool{}
-	for _, c := range h.Changes {
-		ok := allowed[c.Rule]
-		switch {
-		case !c.Runs(true):
-		case slices.ContainsFunc(c.Step.After, func(first scap.RuleID) bool { return refused[first] }):
-			c.Hold(sid.StepNotApproved.Findingf("The fix must come after one that the approved plan does not hold."))
-			refused[c.Rule] = true
-		case ok != nil && ok.Step.Same(c.Step) && ok.Family == c.Family:
-			c.NoRebootOnly = c.NoRebootOnly || ok.NoRebootOnly
-		case c.Action == plan.Conditional && c.Rehearsal == nil:
-			continue
-		default:
-			c.Hold(sid.StepNotApproved.Findingf("%s", refusal))
-			refused[c.Rule] = true
-		}
-		kept = append(kept, c)
+	return bounded
+}
+
+// approves reports whether the rule's step may run. due says that the rule needs it before any other fix has run,
+// which the approval of a conditional fix does not cover.
+func (t Target) approves(rule *config.Rule, step *plan.Step, due bool) bool {
+	if t.Approved == nil {
+		return true
 	}
-	if h.Changes = kept; len(refused) > 0 {
-		h.Basis.Diverge() // the rehearsal ran the refused fixes too
+	c := t.Approved.Change(rule.ID)
+	return c != nil && c.Runs() && c.Step.Same(step) && (c.Expected() || !due) && t.approvesFamily(rule.Family, c.Family)
+}
+
+// approvesFamily reports whether the host would reboot for the rule in the approved way, if at all.
+func (t Target) approvesFamily(family *config.Family, approvedName string) bool {
+	if family == nil || t.NoReboot {
+		return approvedName == ""
+	}
+	was, now := t.Approved.Family(approvedName), plannedFamily(family, nil)
+	return was != nil && was.Name == now.Name && was.Wait == now.Wait && was.Verify == now.Verify &&
+		was.StopOnFailure == now.StopOnFailure && was.RollbackStillFailing == now.RollbackStillFailing
+}
+
+// holdUnapproved says why a fix that is needed does not run.
+func (b *builder) holdUnapproved(c *plan.Change) {
+	was := b.target.Approved.Change(c.Rule)
+	switch {
+	case was != nil && was.Action == plan.Hold:
+		for _, reason := range was.Findings {
+			c.Hold(reason)
+		}
+	case was != nil && was.Runs() && !was.Expected() && was.Step.Same(c.Step) && c.Verdict == scap.Fail:
+		c.Hold(sid.StepNotApproved.Findingf("The approved plan has this fix only in case other fixes make the rule fail, and it fails already."))
+	default:
+		c.Hold(sid.StepNotApproved.Findingf("The approved plan does not hold this fix."))
 	}
 }
 
-// sameFamily reports whether both plans reboot for the named family in the same way, if at all.
-func sameFamily(a, b *plan.Host, name string) bool {
-	x, y := a.Family(name), b.Family(name)
-	if x == nil || y == nil {
-		return x == nil
-	}
-	return x.Wait == y.Wait && x.Verify == y.Verify && x.StopOnFailure == y.StopOnFailure && x.RollbackStillFailing == y.RollbackStillFailing
+// refused reports whether the change has a fix that is held for want of approval.
+func refused(c *plan.Change) bool {
+	return c.Step != nil && slices.Contains(c.SIDs, sid.StepNotApproved)
 }

@@ -55,7 +55,7 @@ func (a *app) applyCommand() *cobra.Command {
 		if err := checkOut(c.out, append(args, c.within)...); err != nil {
 			return err
 		}
-		if c.fleet, err = a.openFleet(cmd.Context(), c.sel, false); err != nil {
+		if err := c.open(cmd.Context()); err != nil {
 			return err
 		}
 		c.reporter.json, c.opts.Rollout = *c.format == formatJSON, c.cfg.Rollout
@@ -71,6 +71,20 @@ func (a *app) applyCommand() *cobra.Command {
 		return c.carryOut(cmd.Context(), p)
 	}
 	return cmd
+}
+
+// open loads the configuration, within the approved plan if there is one.
+func (c *applyCall) open(ctx context.Context) (err error) {
+	var approved *plan.Plan
+	if c.within != "" {
+		approved, err = readFile(c.within, plan.Read)
+		if err != nil {
+			return err
+		}
+		c.noteStillHeld(approved)
+	}
+	c.fleet, err = c.openFleetWithin(ctx, c.sel, false, approved)
+	return err
 }
 
 // savedPlan reads a plan, and narrows the targets to its hosts. Saving and naming it was the approval.
@@ -90,17 +104,14 @@ func (c *applyCall) savedPlan(path string) (*plan.Plan, error) {
 		}
 	}
 	c.targets = slices.DeleteFunc(c.targets, func(t planner.Target) bool { return p.Host(t.Name) == nil })
+	c.noteStillHeld(p)
 	return p, nil
 }
 
 func (c *applyCall) freshPlan(ctx context.Context) (*plan.Plan, error) {
-	var approved *plan.Plan
-	if c.within != "" {
-		var err error
-		if approved, err = readFile(c.within, plan.Read); err != nil {
-			return nil, err
-		}
-		c.targets = planner.WithinChecks(c.targets, approved)
+	// An approved plan says for itself what is held. The flag then only leaves the reboots out.
+	if c.opts.NoReboot && c.within == "" {
+		c.planWithoutReboots()
 	}
 	gather := executor.GatherOptions{Rehearse: !c.noRehearse}
 	if c.opts.Wait {
@@ -113,9 +124,6 @@ func (c *applyCall) freshPlan(ctx context.Context) (*plan.Plan, error) {
 		return nil, err
 	}
 	p := c.Planner.Build(c.targets, st)
-	if approved != nil {
-		planner.Within(p, approved)
-	}
 	// With JSON, stdout holds events alone.
 	to := c.stdout
 	if c.reporter.json {
@@ -127,7 +135,7 @@ func (c *applyCall) freshPlan(ctx context.Context) (*plan.Plan, error) {
 		}
 		c.printCaveats(p)
 	}
-	if !c.autoApprove && slices.ContainsFunc(p.Hosts, func(h plan.Host) bool { return h.HasWork(c.opts.NoReboot) }) {
+	if !c.autoApprove && slices.ContainsFunc(p.Hosts, func(h plan.Host) bool { return h.HasWork() }) {
 		return p, c.confirm("Apply this plan?")
 	}
 	return p, nil

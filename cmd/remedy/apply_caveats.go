@@ -6,33 +6,44 @@ import (
 
 	"remedy/cmd/remedy/view"
 	"remedy/config/base/phrase"
+	"remedy/config/scap"
 	"remedy/executor/window"
 	"remedy/planner/plan"
 )
 
 // printCaveats says where this apply will differ from the plan just shown, before anyone approves it.
 func (c *applyCall) printCaveats(p *plan.Plan) {
-	var closed, held []string
+	var closed []string
 	for _, h := range p.Hosts {
-		if _, open := window.Open(c.cfg.Host(h.Name).Windows, c.now()); !open && h.HasWork(c.opts.NoReboot) {
+		if _, open := window.Open(c.cfg.Host(h.Name).Windows, c.now()); !open && h.HasWork() {
 			closed = append(closed, h.Name)
 		}
+	}
+	if c.opts.NoReboot && plan.Count(p.Hosts...).Reboots > 0 {
+		c.note("With --no-reboot, the fixes of families run with the others, and no host is rebooted.")
+	}
+	if len(closed) > 0 && !c.opts.Wait && c.opts.IgnoreWindow == "" {
+		c.note("The change window is closed, so apply will refuse " + phrase.Some(closed, mostNamed) + ". Use --wait, or --ignore-window REASON.")
+	}
+}
+
+// noteStillHeld tells whoever gives --no-reboot with a plan that was made without it which rules that leaves out.
+func (c *applyCall) noteStillHeld(p *plan.Plan) {
+	var held []scap.RuleID
+	for _, h := range p.Hosts {
 		for _, change := range h.Changes {
-			if change.Action == plan.Hold && change.Runs(c.opts.NoReboot) && !slices.Contains(held, string(change.Rule)) {
-				held = append(held, string(change.Rule))
+			if change.Action == plan.Hold && change.NoRebootOnly && !slices.Contains(held, change.Rule) {
+				held = append(held, change.Rule)
 			}
 		}
 	}
-	note := func(text string) { fmt.Fprintln(c.stderr, c.style(c.stderr).Yellow("Note:"), view.Line(text)) }
-	if c.opts.NoReboot && plan.Count(p.Hosts...).Reboots > 0 {
-		note("With --no-reboot, the fixes of families run with the others, and no host is rebooted.")
+	if c.opts.NoReboot && len(held) > 0 {
+		c.note("The plan holds back " + phrase.Some(held, mostNamed) + ". To fix those too, make it with plan --no-reboot.")
 	}
-	if len(held) > 0 {
-		note("With --no-reboot, these held rules are fixed too: " + phrase.Some(held, mostNamed) + ".")
-	}
-	if len(closed) > 0 && !c.opts.Wait && c.opts.IgnoreWindow == "" {
-		note("The change window is closed, so apply will refuse " + phrase.Some(closed, mostNamed) + ". Use --wait, or --ignore-window REASON.")
-	}
+}
+
+func (c *applyCall) note(text string) {
+	fmt.Fprintln(c.stderr, c.style(c.stderr).Yellow("Note:"), view.Line(text))
 }
 
 const mostNamed = 10

@@ -13,6 +13,7 @@ import (
 	"remedy/executor"
 	"remedy/executor/live"
 	"remedy/planner"
+	"remedy/planner/plan"
 	"remedy/planner/sid"
 	"remedy/planner/state"
 )
@@ -28,10 +29,25 @@ type fleet struct {
 
 // openFleet loads the configuration. If confined, as for a plan from saved state, it contacts nothing.
 func (a *app) openFleet(ctx context.Context, sel *selection, confined bool) (*fleet, error) {
+	return a.openFleetWithin(ctx, sel, confined, nil)
+}
+
+// openFleetWithin is openFleet bounded by an approved plan, which may be nil. Loading a configuration can reach
+// hosts, so the bound starts here.
+func (a *app) openFleetWithin(ctx context.Context, sel *selection, confined bool, approved *plan.Plan) (*fleet, error) {
 	f := &fleet{world: &live.World{Keys: a.keyring()}, reporter: a.newReporter()}
 	opts := config.Options{Confined: confined}
 	if !confined {
 		opts.ReadRemote = f.world.ReadRemote
+	}
+	if approved != nil {
+		opts.MayFetch = func(source string) bool { return planner.ApprovesSource(approved, source) }
+		opts.ReadRemote = func(ctx context.Context, host *config.Host, path string) ([]byte, error) {
+			if err := planner.CheckConnection(approved, host); err != nil {
+				return nil, err
+			}
+			return f.world.ReadRemote(ctx, host, path)
+		}
 	}
 	var err error
 	if f.cfg, err = a.loadConfigWith(ctx, opts); err != nil {
@@ -43,7 +59,17 @@ func (a *app) openFleet(ctx context.Context, sel *selection, confined bool) (*fl
 		JournalDir: filepath.Join(f.cfg.Dir, ".remedy", "journal"), Holder: holder(),
 	}
 	f.targets, err = sel.targets(f.cfg)
+	if approved != nil {
+		f.targets = planner.Within(f.targets, approved)
+	}
 	return f, err
+}
+
+// planWithoutReboots has the fixes that need a reboot planned with the others.
+func (f *fleet) planWithoutReboots() {
+	for i := range f.targets {
+		f.targets[i].NoReboot = true
+	}
 }
 
 func holder() string {

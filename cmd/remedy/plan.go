@@ -45,12 +45,20 @@ func (a *app) planCommand() *cobra.Command {
 	states := flags.StringArray("state", nil, "plan from the state saved in `FILE`, and contact no host")
 	out := flags.String("out", "", "save the plan in `FILE`")
 	noRehearse := flags.Bool("no-rehearse", false, "run no fix in a sandbox, and show scripts in place of diffs")
+	noReboot := flags.Bool("no-reboot", false, "plan the fixes that need a reboot with the others, and no reboot")
 	detailed := flags.Bool("detailed-exitcode", false, "exit 2 if there are changes")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if err := checkOut(*out, *states...); err != nil {
 			return err
 		}
-		p, err := a.makePlan(cmd.Context(), sel, *states, !*noRehearse)
+		f, err := a.openFleet(cmd.Context(), sel, len(*states) > 0)
+		if err != nil {
+			return err
+		}
+		if *noReboot {
+			f.planWithoutReboots()
+		}
+		p, err := f.makePlan(cmd.Context(), *states, !*noRehearse)
 		if err != nil {
 			return err
 		}
@@ -69,11 +77,7 @@ func (a *app) planCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) makePlan(ctx context.Context, sel *selection, statePaths []string, rehearse bool) (*plan.Plan, error) {
-	f, err := a.openFleet(ctx, sel, len(statePaths) > 0)
-	if err != nil {
-		return nil, err
-	}
+func (f *fleet) makePlan(ctx context.Context, statePaths []string, rehearse bool) (*plan.Plan, error) {
 	if len(statePaths) == 0 {
 		return f.Planner.Build(f.targets, f.gather(ctx, executor.GatherOptions{Rehearse: rehearse})), nil
 	}

@@ -28,6 +28,8 @@ type Host struct {
 	Findings []sid.Finding `json:"findings,omitempty"`
 	// Rehearsed says that the changes were tried in a sandbox.
 	Rehearsed bool `json:"rehearsed"`
+	// NoReboot says that fixes which need a reboot run with the others, and that the host is not rebooted.
+	NoReboot bool `json:"no_reboot,omitempty"`
 	// Met counts the rules that pass or do not apply.
 	Met int `json:"met"`
 	// Changes are in the order in which their fixes run.
@@ -47,11 +49,18 @@ type Basis struct {
 	Config    scap.Digest `json:"config,omitempty"`
 	// Checks has the digest of each check that runs a command, which bounds an apply within this plan.
 	Checks map[scap.RuleID]scap.Digest `json:"checks,omitempty"`
+	// Settings has the digest of each setting that runs a program or contacts another machine, for the same purpose.
+	Settings map[string]scap.Digest `json:"settings,omitempty"`
 	// Files hashes the rehearsed paths as they were, and Expected as they should end.
 	Files    map[string]scap.Digest `json:"files,omitempty"`
 	Expected map[string]scap.Digest `json:"expected,omitempty"`
 	// Stages is neither set nor used. Earlier versions wrote it, and the digest of their plans covers it.
 	Stages map[scap.RuleID]int `json:"stages,omitempty"`
+}
+
+// Describes reports whether the facts are those of the machine that the plan was made for.
+func (b *Basis) Describes(facts state.Facts) bool {
+	return b.MachineID == facts.MachineID && b.Hostname == facts.Hostname
 }
 
 // Diverge drops what holds only if apply runs the very fixes that were rehearsed.
@@ -83,7 +92,7 @@ type Change struct {
 	// Waiver is the waiver's reason, with its approver and expiry.
 	Waiver   string        `json:"waiver,omitempty"`
 	Findings []sid.Finding `json:"findings,omitempty"`
-	// NoRebootOnly says that the fix lacks only a family that may reboot, so that it runs under --no-reboot alone.
+	// NoRebootOnly says that the fix does not run, for want of a family that may reboot. A plan made with NoReboot runs it.
 	NoRebootOnly bool `json:"no_reboot_only,omitempty"`
 
 	Step      *Step               `json:"-"`
@@ -100,15 +109,8 @@ func (c *Change) Raise(f sid.Finding) {
 }
 
 // Runs reports whether an apply may run the change's fix.
-func (c *Change) Runs(noReboot bool) bool {
-	switch {
-	case c.Step == nil:
-		return false
-	case c.NoRebootOnly:
-		return noReboot
-	default:
-		return c.Action == Fix || c.Action == Defer || c.Action == Conditional
-	}
+func (c *Change) Runs() bool {
+	return c.Step != nil && !c.NoRebootOnly && (c.Action == Fix || c.Action == Defer || c.Action == Conditional)
 }
 
 // Expected reports whether the fix may be due from the start, as against only after other fixes.
@@ -188,7 +190,17 @@ func (h *Host) Family(name string) *Family {
 	return nil
 }
 
+// Change finds the change of a rule, or returns nil.
+func (h *Host) Change(rule scap.RuleID) *Change {
+	for i := range h.Changes {
+		if h.Changes[i].Rule == rule {
+			return &h.Changes[i]
+		}
+	}
+	return nil
+}
+
 // HasWork reports whether an apply would start on the host.
-func (h *Host) HasWork(noReboot bool) bool {
-	return slices.ContainsFunc(h.Changes, func(c Change) bool { return c.Runs(noReboot) && c.Expected() })
+func (h *Host) HasWork() bool {
+	return slices.ContainsFunc(h.Changes, func(c Change) bool { return c.Runs() && c.Expected() })
 }

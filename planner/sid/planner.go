@@ -18,7 +18,7 @@ func plannerRows() []row {
 		{WaiverExpired, "waiver_expired", "The waiver has expired, so the rule is planned like any other.", "Renew the waiver or remove it."},
 		{AttestExpired, "attest_expired", "The attestation has expired, and no longer counts.", "Check the rule again, and renew the block."},
 		{RescanNeeded, "rescan_needed", "The state lacks the host or a rule, or was taken with other checks or values.", "Run remedy scan again."},
-		{RebootRuleUncovered, "reboot_rule_uncovered", "The rule needs a reboot, and no family covers it.", "Add it to a family, or apply with --no-reboot."},
+		{RebootRuleUncovered, "reboot_rule_uncovered", "The rule needs a reboot, and no family covers it.", "Add it to a family, or plan with --no-reboot."},
 		{RebootOwed, "reboot_owed", "An earlier run changed the host, and the reboot that completes the change has not happened.", "Apply with a family that covers the rule, or reboot the host."},
 		{RehearsalUnavailable, "rehearsal_unavailable", "No sandbox could be had on the host, so the plan shows scripts in place of diffs.", "Review the scripts. The guard still protects the apply."},
 		{NotRehearsed, "not_rehearsed", "The state's rehearsal does not cover this fix as it now stands.", "Review the script, or run remedy scan --rehearse again."},

@@ -21,6 +21,8 @@ const (
 	OK          Status = "ok"
 	Unreachable Status = "unreachable"
 	Failed      Status = "error"
+	// Skipped is for a host that an apply left alone, since its approved plan does not cover it.
+	Skipped Status = "skipped"
 )
 
 // Host is one host as it was scanned.
@@ -76,6 +78,8 @@ type Result struct {
 	Reason string `json:"reason,omitempty"`
 	// Check is the start of the digest of the check and values that gave the verdict. The controller sets it.
 	Check string `json:"check,omitempty"`
+	// Overruled says that the verdict is OpenSCAP's, and that remedy's own scanner gives another.
+	Overruled bool `json:"-"`
 	// SID is the number of a site's own rule. The controller sets it.
 	SID      sid.SID    `json:"sid,omitempty"`
 	Criteria *Criterion `json:"criteria,omitempty"`

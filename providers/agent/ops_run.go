@@ -24,6 +24,8 @@ type Work struct {
 	Steps []plan.Step
 	// Budget, unless zero, is the time by which all must be over. A fix whose limit would pass it is not started.
 	Budget time.Duration
+	// Overruled is for converge.Host.
+	Overruled state.Verdicts
 }
 
 // runState is this file's part of a session. Its zero value is ready for use.
@@ -62,7 +64,7 @@ func (s *session) converge(ctx context.Context, work Work, emit func(scap.RuleID
 	if err != nil {
 		return converge.Result{}, err
 	}
-	host := converge.Host{Run: s.runFix, Batch: true}
+	host := converge.Host{Run: s.runFix, Batch: true, Overruled: work.Overruled}
 	host.Check = func(ctx context.Context, rules []scap.RuleID) ([]state.Result, error) {
 		scan, err := judge.Scan(ctx, scanner.Request{Rules: rules})
 		return scan.Results, err

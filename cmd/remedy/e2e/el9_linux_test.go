@@ -18,9 +18,9 @@ func TestSTIGPlansAndAppliesOnTheEL9Host(t *testing.T) {
 		`profile "stig" {}`,
 		`healthcheck "site" { command = "curl -fsS localhost" }`)
 	var planned struct{ Hosts []plan.Host }
-	must(t, json.Unmarshal([]byte(c.run(t, 0, "plan", "--out", "stig.plan", "--format", "json").stdout()), &planned))
+	must(t, json.Unmarshal([]byte(c.run(t, 0, "plan", "--no-reboot", "--out", "stig.plan", "--format", "json").stdout()), &planned))
 	// Some fixes need what a container lacks, so they stay unfixed.
-	c.run(t, 3, "apply", "stig.plan", "--no-reboot")
+	c.run(t, 3, "apply", "stig.plan")
 
 	if _, err := h.SSH(t.Context(), lab.Deploy, "sudo -n curl -fsS localhost"); err != nil {
 		t.Errorf("login, sudo or the site is gone: %v", err)

@@ -50,6 +50,13 @@ func TestOscapAsTheScanner(t *testing.T) {
 		c.run(t, 0, append([]string{"apply", "--auto-approve"}, rules...)...)
 		h.Run(t, "grep -Eq '^PASS_MAX_DAYS\\s+70$' /etc/login.defs; test -x /usr/sbin/nginx; ! ls -d /tmp/remedy-oscap-*")
 	})
+	t.Run("a rule that fails by oscap alone", func(t *testing.T) {
+		const rule = "--rule=package_aide_installed"
+		h.Run(t, "apt-get -qq install aide; apt-mark hold aide")
+		c.write(t, "own.hcl", `rule "package_aide_installed" { fix = "apt-mark unhold aide" }`+"\n"+familyOf("package_aide_installed"))
+		wantFamilies(t, c.run(t, 0, "apply", "--auto-approve", "--format=json", rule), "package_aide_installed family_verified")
+		wantFamilies(t, c.run(t, 0, "apply", "--auto-approve", "--format=json", rule))
+	})
 	t.Run("not installed", func(t *testing.T) {
 		h.Run(t, "rm /usr/bin/oscap")
 		requireAll(t, c.run(t, 1, append([]string{"scan"}, rules...)...).stderr(), "install the package openscap-scanner")

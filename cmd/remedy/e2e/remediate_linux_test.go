@@ -88,13 +88,13 @@ func benchmarkApply(b *testing.B, peer string, harden func(testing.TB) (*lab.Hos
 		h = lab.Container(b, lab.Options{})
 		c := waivingController(b, h)
 		start := time.Now()
-		planned, _ := planOf(b, c)
+		planned, _ := planOf(b, c, "--no-reboot")
 		planning += time.Since(start)
 		if !planned.Rehearsed || plan.Count(*planned).Fix == 0 {
 			b.Fatalf("nothing was rehearsed: %v", planned.Findings)
 		}
 		start = time.Now()
-		c.run(b, 3, "apply", "plan.json", "--no-reboot") // some rules cannot be met in a container
+		c.run(b, 3, "apply", "plan.json") // some rules cannot be met in a container
 		applying += time.Since(start)
 	}
 	n := float64(b.N)

@@ -29,8 +29,8 @@ func BenchmarkSlowLink(b *testing.B) {
 				}{
 					{"upload", "scan", 0},
 					{"scan", "scan", 0},
-					{"plan", "plan --out plan.json", 0},
-					{"apply", "apply plan.json --no-reboot", 3}, // no container can meet every rule
+					{"plan", "plan --no-reboot --out plan.json", 0},
+					{"apply", "apply plan.json", 3}, // no container can meet every rule
 					{"rollback", "rollback --auto-approve", 0},
 				} {
 					link.turns.Store(0)

@@ -8,6 +8,7 @@ import (
 
 	"remedy/config/scap"
 	"remedy/planner/sid"
+	"remedy/planner/state"
 	"remedy/providers/lab"
 )
 
@@ -30,6 +31,44 @@ func TestWithinRunsNoCheckThatWasNotApproved(t *testing.T) {
 		t.Errorf("these ran: %s", ran)
 	}
 	requireText(t, since.run(t, 0, "apply", "--within", filepath.Join(approved.dir, "plan.json"), "--auto-approve").stdout(), "the check was not run")
+}
+
+func TestWithinRunsAndRehearsesNothingElse(t *testing.T) {
+	t.Parallel()
+	h := lab.Container(t, lab.Options{Setup: "mkdir /srv/uploads"})
+	// A fix in the sandbox leaves no trace on the host, but a rehearsal names each that it starts.
+	rules := trialRulesHCL(trialRule{id: "banner"}, trialRule{id: "tidy", check: "test ! -e /srv/uploads/a.tar", fix: "rm /srv/uploads/a.tar"})
+	approved := newController(t, siteRulesOnly, h.HCL(lab.Deploy), rules)
+	planOf(t, approved, "--no-rehearse")
+	within := []string{"apply", "--within", filepath.Join(approved.dir, "plan.json"), "--auto-approve", "--format", "json"}
+
+	for name, blocks := range map[string]string{
+		"password command": siteRulesOnly + h.HCL(lab.Deploy, `sudo_password_command = "touch ran; echo x"`),
+		"agent":            siteRulesOnly + h.HCL(lab.Deploy, `agent_path = "/usr/bin/false"`),
+		"healthcheck":      siteRulesOnly + h.HCL(lab.Deploy) + `healthcheck "new" { command = "touch /etc/ran-healthcheck" }`,
+		"drain":            siteRulesOnly + h.HCL(lab.Deploy) + `rollout { before = "touch ran" }`,
+	} {
+		c := newController(t, blocks, rules)
+		events := c.run(t, 0, within...).events(t)
+		if _, err := os.Stat(filepath.Join(c.dir, "ran")); err == nil || len(events.ofKind(state.Scanning)) > 0 || len(events.withSID(sid.StepNotApproved)) != 1 {
+			t.Errorf("%s: something ran, or the host was not reported: %+v", name, events)
+		}
+	}
+	c := newController(t, `datastream "new" { remote_path = "/etc/hostname" }`+"\n"+`profile "p" {}`, h.HCL(lab.Deploy, `sudo_password_command = "touch ran; echo x"`))
+	requireText(t, c.run(t, 1, within...).stderr(), "Datastream not approved")
+	if _, err := os.Stat(filepath.Join(c.dir, "ran")); err == nil {
+		t.Error("the password command ran to fetch a datastream")
+	}
+
+	h.Run(t, "touch /srv/uploads/a.tar")
+	run := approved.run(t, 0, within...)
+	wantRuleOutcomes(t, run, map[scap.RuleID]sid.SID{"banner": sid.RuleFixed, "tidy": sid.StepNotApproved})
+	if rehearsed := run.events(t).ofKind(state.Rehearsing).where(func(e state.Event) bool { return e.Rule != "" }); len(rehearsed) != 1 || rehearsed[0].Rule != "banner" {
+		t.Errorf("rehearsed: %+v", rehearsed)
+	}
+	if left := h.Run(t, "echo /etc/ran-* /srv/uploads/*"); left != "/etc/ran-banner /srv/uploads/a.tar" {
+		t.Errorf("on the host: %s", left)
+	}
 }
 
 func TestAFailingCheckShowsWhatItSaidWithoutSecrets(t *testing.T) {

@@ -42,6 +42,8 @@ window "past" {
 		"fail           accounts_tmout  medium  End idle shell sessions", "pass           accounts_no_uid_except_zero",
 		"sshd_disable_root_login  waived", "encrypt_partitions  attested: pass", "1 pass, 2 fail (1 waived), 1 notchecked.")
 
-	beforeQuestion, _, _ := strings.Cut(c.run(t, 1, "apply", "--no-reboot", "--no-rehearse").stderr(), "Apply this plan?")
-	says(beforeQuestion, "no host is rebooted", "held rules are fixed too: grub2_audit_argument.", "apply will refuse "+h.Name+".")
+	asked := c.run(t, 1, "apply", "--no-reboot", "--no-rehearse")
+	beforeQuestion, _, _ := strings.Cut(asked.stderr(), "Apply this plan?")
+	says(asked.stdout(), "the host is not rebooted", "accounts_tmout, grub2_audit_argument")
+	says(beforeQuestion, "apply will refuse "+h.Name+".")
 }

@@ -19,7 +19,7 @@ const manyFixes = 20
 func isLong(h *plan.Host) bool {
 	rehearsed := 0
 	for i := range h.Changes {
-		if c := &h.Changes[i]; c.Rehearsal != nil && c.Runs(false) {
+		if c := &h.Changes[i]; c.Rehearsal != nil && c.Runs() {
 			rehearsed++
 		}
 	}
@@ -46,7 +46,7 @@ func inOrderOfRunning(h *plan.Host) []*plan.Change {
 	var installs, others []*plan.Change
 	for i := range h.Changes {
 		switch c := &h.Changes[i]; {
-		case !c.Runs(false) || Folded(c):
+		case !c.Runs() || Folded(c):
 		case c.Rehearsal != nil && len(c.Rehearsal.Installed) > 0:
 			installs = append(installs, c)
 		default:

@@ -89,7 +89,7 @@ func whatLines(o PlanOptions, c *plan.Change, rehearsed bool) []string {
 			lines = append(lines, scriptLines(o.Style, "the fix printed:", c.Rehearsal.Output)...)
 		}
 		lines = append(lines, predictionLines(o.Style, c.Rehearsal.Prediction)...)
-	case covered(c, rehearsed) && c.Verdict == scap.Fail && c.Runs(true):
+	case covered(c, rehearsed) && c.Verdict == scap.Fail && c.Runs():
 		lines = append(lines, o.Style.Faint("an earlier fix meets this rule too"))
 	}
 	if c.Step != nil && (o.Scripts || onlyScriptTells(c, rehearsed)) {

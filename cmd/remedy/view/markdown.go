@@ -86,6 +86,7 @@ func (c *comment) addHosts(h *plan.Host, names []string) {
 			c.reboots.addLines(append(FamilyLines(Style{}, h, family), indent(4, rules)...), names)
 		}
 	}
+	c.reboots.addLines(noRebootLines(Style{}, h), names)
 	if plan.Count(*h).Work() {
 		c.surroundings.addLines(SurroundingLines(Style{}, h), names)
 	}

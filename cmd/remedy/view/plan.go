@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"remedy/config/scap"
 	"remedy/planner/plan"
 	"remedy/planner/sid"
 	"remedy/planner/state"
@@ -92,6 +93,7 @@ func hostBlocks(o PlanOptions, group plan.Group, like *likeness) [][]string {
 			changes(6, inFamily)
 		}
 	}
+	add(2, noRebootLines(o.Style, h))
 	for _, action := range []plan.Action{plan.Waive, plan.Manual, plan.Hold} {
 		changes(2, func(c *plan.Change) bool { return c.Action == action })
 	}
@@ -138,6 +140,23 @@ func foldedLines(o PlanOptions, h *plan.Host) []string {
 		line += fmt.Sprintf(", which may reboot for %s", Line(strings.Join(families, ", ")))
 	}
 	return []string{line + o.Style.Faint(" (--scripts lists them)")}
+}
+
+// noRebootLines name the fixes that a plan made with --no-reboot leaves for the next boot to try.
+func noRebootLines(style Style, h *plan.Host) []string {
+	var rules []scap.RuleID
+	for i := range h.Changes {
+		if c := &h.Changes[i]; h.NoReboot && c.Runs() && c.Step.NeedsReboot && !Folded(c) {
+			rules = append(rules, c.Rule)
+		}
+	}
+	if len(rules) == 0 {
+		return nil
+	}
+	return []string{
+		style.Cyan("↻") + " With --no-reboot, the host is not rebooted. These take effect at its next boot, which nothing guards:",
+		"    " + ruleList(rules),
+	}
 }
 
 // FamilyLines says what a family will do, and what undoing it would mean.

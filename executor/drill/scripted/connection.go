@@ -87,7 +87,9 @@ func (c *connection) Scan(_ context.Context, request scanner.Request) (scan stat
 func (c *connection) ScanWithOscap(ctx context.Context, rules []scap.RuleID) (state.Scan, error) {
 	scan, err := c.Scan(ctx, scanner.Request{Rules: rules})
 	for i, result := range scan.Results {
-		scan.Results[i].Result = cmp.Or(c.oscap[result.Rule], result.Result)
+		if !slices.Contains(c.fixed, result.Rule) {
+			scan.Results[i].Result = cmp.Or(c.oscap[result.Rule], result.Result)
+		}
 	}
 	return scan, err
 }
@@ -131,7 +133,7 @@ func (c *connection) Converge(ctx context.Context, work agent.Work, progress fun
 			scan, err := c.Scan(ctx, scanner.Request{Rules: rules})
 			return scan.Results, err
 		},
-		Run: c.runStep,
+		Run: c.runStep, Overruled: work.Overruled,
 	}, work.Steps, converge.Hooks{
 		Skip: func(step *plan.Step) (skip bool) {
 			_ = c.do(func() error { // the next check reports a lost connection

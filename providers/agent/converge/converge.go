@@ -63,6 +63,8 @@ type Host struct {
 	// Batch lets steps share a package transaction, and the follow-ups that decide their verdicts. Without it,
 	// all that a rule needs happens between its own hooks, as a rehearsal needs to tell whose change is whose.
 	Batch bool
+	// Overruled has the verdicts of a scanner that outranks Check. Each stands until its rule's fix has run.
+	Overruled state.Verdicts
 }
 
 // Hooks let a caller watch and steer a Run. Each may be nil.
@@ -236,5 +238,10 @@ func (l *loop) check(ctx context.Context, rules ...scap.RuleID) error {
 	}
 	results, err := l.host.Check(ctx, rules)
 	maps.Copy(l.verdicts, state.VerdictsOf(results))
+	for _, rule := range rules {
+		if verdict, overruled := l.host.Overruled[rule]; overruled && l.progress[rule] == nil {
+			l.verdicts[rule] = verdict
+		}
+	}
 	return err
 }
