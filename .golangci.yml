@@ -46,7 +46,7 @@ linters:
         providers:
           list-mode: lax
           files: ["**/providers/**", "!$test"]
-          allow: [remedy/config/base, remedy/config/scap, remedy/planner/plan, remedy/planner/platform, remedy/planner/sid, remedy/planner/state]
+          allow: [remedy/config/base, remedy/config/scap, remedy/planner/edit, remedy/planner/plan, remedy/planner/platform, remedy/planner/sid, remedy/planner/state]
           deny:
             - { pkg: remedy/config, desc: providers may use config/base and config/scap alone }
             - { pkg: remedy/planner, desc: providers may use the planner's leaves alone }

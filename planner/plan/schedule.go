@@ -1,12 +1,13 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 )
 
 // Schedule tells the parts of a fix that can be done together with those of others, or must come late.
-// The result is always that of running each step's Whole script in turn.
+// The result is always that of running each whole step in turn.
 type Schedule struct {
 	// Install is set if installing these packages is all that the script does.
 	Install *Install `json:"install,omitempty"`
@@ -46,12 +47,12 @@ type FollowUp struct {
 // InstallsFirst reports whether the step only installs packages, and may do so ahead of all other fixes.
 func (s *Step) InstallsFirst() bool { return s.Install != nil && len(s.After) == 0 }
 
-// Whole is the step's script with its follow-ups, which run however the script ends. Its status is the script's.
-func (s *Step) Whole() string {
+// Bash is the step's script with its follow-ups, which run however the script ends. Its status is the script's.
+func (s *Step) Bash() string {
 	if len(s.FollowUps) == 0 {
 		return s.Script
 	}
-	whole := "(\n" + s.Script + "\n)\nstatus=$?\n"
+	whole := "(\n" + cmp.Or(s.Script, ":") + "\n)\nstatus=$?\n"
 	for _, followUp := range s.FollowUps {
 		whole += "(\n" + followUp.Script + ")\n"
 	}

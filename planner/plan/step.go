@@ -1,10 +1,13 @@
 package plan
 
 import (
+	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"remedy/config/scap"
+	"remedy/planner/edit"
 	"remedy/planner/sid"
 )
 
@@ -18,11 +21,14 @@ const (
 	FromDatastream Source = "datastream"
 )
 
-// Step is a fix as it runs: a bash script, run as root only while its rule fails.
+// Step is a fix as it runs: edits or else a bash script, run as root only while its rule fails.
 type Step struct {
 	Rule scap.RuleID `json:"rule"`
 	// Script has its values filled in. In a plan, references stand for sensitive variables.
-	Script  string        `json:"script"`
+	Script string      `json:"script"`
+	Edits  []edit.Edit `json:"edits,omitempty"`
+	// Except lists the items that the edits leave as they are. A directory stands for all below it.
+	Except  []edit.Item   `json:"except,omitempty"`
 	Source  Source        `json:"source"`
 	After   []scap.RuleID `json:"after,omitempty"`
 	Timeout Duration      `json:"timeout"`
@@ -41,7 +47,27 @@ func (s *Step) Same(other *Step) bool { return s.digest() == other.digest() }
 func (s *Step) Digest() string { return s.digest().Short() }
 
 func (s *Step) digest() scap.Digest {
-	return scap.DigestOf(string(s.Rule), s.Whole(), fmt.Sprint(s.After, s.Accept, s.Last))
+	parts := []string{string(s.Rule), s.Bash(), fmt.Sprint(s.After, s.Accept, s.Last)}
+	if len(s.Edits) > 0 {
+		edits, _ := json.Marshal(s.Edits) // they are plain data
+		parts = append(parts, string(edits), fmt.Sprintf("%q", s.Except))
+	}
+	return scap.DigestOf(parts...)
+}
+
+// HasItems reports whether Except can leave anything out of the step.
+func (s *Step) HasItems() bool { return slices.ContainsFunc(s.Edits, edit.Edit.HasItems) }
+
+// Whole is all that the step does, as text for a reviewer.
+func (s *Step) Whole() string {
+	if len(s.Edits) == 0 {
+		return s.Bash()
+	}
+	text := edit.Describe(s.Edits, s.Except)
+	for _, followUp := range s.FollowUps {
+		text += followUp.Script
+	}
+	return text
 }
 
 // Duration is a time.Duration that reads as "3m0s" in a file.
