@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"remedy/config/scap"
+	"remedy/planner/platform"
 	"remedy/planner/sid"
 )
 
@@ -52,9 +53,11 @@ type Facts struct {
 	BootID    BootID      `json:"boot_id,omitempty"`
 	Hostname  string      `json:"hostname,omitempty"`
 	OS        string      `json:"os,omitempty"` // PRETTY_NAME of os-release
-	Kernel    string      `json:"kernel,omitempty"`
-	Addresses []string    `json:"addresses,omitempty"`
-	MACs      []string    `json:"macs,omitempty"`
+	// Platform is zero in the states of older versions.
+	Platform  platform.Platform `json:"platform,omitzero"`
+	Kernel    string            `json:"kernel,omitempty"`
+	Addresses []string          `json:"addresses,omitempty"`
+	MACs      []string          `json:"macs,omitempty"`
 	// Unprivileged says that the scan did not run as root.
 	Unprivileged bool `json:"unprivileged,omitempty"`
 	// RebootOwed lists rules that were fixed during this boot and take effect at the next.

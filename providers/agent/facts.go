@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"remedy/config/scap"
+	"remedy/planner/platform"
 	"remedy/planner/state"
 	"remedy/providers/scanner/probe"
 )
@@ -27,8 +28,10 @@ func gatherFacts(root string) (state.Facts, error) {
 		text, _ := host.ReadFile(path)
 		return strings.TrimSpace(text)
 	}
+	release := platform.ParseOSRelease(cmp.Or(read("/etc/os-release"), read("/usr/lib/os-release")))
 	facts := state.Facts{
-		OS:           prettyName(cmp.Or(read("/etc/os-release"), read("/usr/lib/os-release"))),
+		OS:           release["PRETTY_NAME"],
+		Platform:     release.Platform(),
 		Unprivileged: !host.Privileged(),
 	}
 	if id := read("/etc/machine-id"); id != "" && id != "uninitialized" {
@@ -46,15 +49,6 @@ func gatherFacts(root string) (state.Facts, error) {
 	facts.Hostname, _ = os.Hostname()
 	facts.Addresses, facts.MACs = networkIdentity()
 	return facts, nil
-}
-
-func prettyName(osRelease string) string {
-	for line := range strings.Lines(osRelease) {
-		if name, ok := strings.CutPrefix(strings.TrimSpace(line), "PRETTY_NAME="); ok {
-			return strings.Trim(name, `"'`)
-		}
-	}
-	return ""
 }
 
 // networkIdentity lists the addresses that other machines could know this one by.
