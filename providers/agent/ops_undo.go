@@ -10,21 +10,23 @@ import (
 )
 
 const (
-	opBegin      rpc.Op[wire.Start, wire.Status]        = "begin"
-	opAttach     rpc.Op[journal.RunID, wire.Status]     = "attach"
-	opStatus     rpc.Op[rpc.None, wire.Status]          = "status"
-	opRecord     rpc.Op[journal.Record, journal.Record] = "record"
-	opSync       rpc.Op[[]journal.Record, wire.Status]  = "sync"
-	opCheckpoint rpc.Op[checkpointRequest, rpc.None]    = "checkpoint"
-	opChanged    rpc.Op[wire.Checkpoint, wire.Changes]  = "changed"
-	opRestore    rpc.Op[wire.Checkpoint, wire.Report]   = "restore"
-	opPreview    rpc.Op[wire.Checkpoint, wire.Report]   = "preview"
-	opArm        rpc.Op[wire.Alarm, rpc.None]           = "arm"
-	opDisarm     rpc.Op[rpc.None, rpc.None]             = "disarm"
-	opConfirm    rpc.Op[wire.Checkpoint, rpc.None]      = "confirm"
-	opSettle     rpc.Op[wire.Settling, wire.Settled]    = "settle"
-	opEnd        rpc.Op[journal.Record, wire.Status]    = "end"
-	opUnlock     rpc.Op[string, wire.Status]            = "unlock"
+	opBegin       rpc.Op[wire.Start, wire.Status]        = "begin"
+	opAttach      rpc.Op[journal.RunID, wire.Status]     = "attach"
+	opStatus      rpc.Op[rpc.None, wire.Status]          = "status"
+	opRecord      rpc.Op[journal.Record, journal.Record] = "record"
+	opSync        rpc.Op[[]journal.Record, wire.Status]  = "sync"
+	opCheckpoint  rpc.Op[checkpointRequest, rpc.None]    = "checkpoint"
+	opChanged     rpc.Op[wire.Checkpoint, wire.Changes]  = "changed"
+	opRestore     rpc.Op[wire.Checkpoint, wire.Report]   = "restore"
+	opPreview     rpc.Op[wire.Checkpoint, wire.Report]   = "preview"
+	opUndo        rpc.Op[wire.Selection, wire.Report]    = "undo"
+	opPreviewUndo rpc.Op[wire.Selection, wire.Report]    = "preview-undo"
+	opArm         rpc.Op[wire.Alarm, rpc.None]           = "arm"
+	opDisarm      rpc.Op[rpc.None, rpc.None]             = "disarm"
+	opConfirm     rpc.Op[wire.Checkpoint, rpc.None]      = "confirm"
+	opSettle      rpc.Op[wire.Settling, wire.Settled]    = "settle"
+	opEnd         rpc.Op[journal.Record, wire.Status]    = "end"
+	opUnlock      rpc.Op[string, wire.Status]            = "unlock"
 )
 
 type checkpointRequest struct {
@@ -94,6 +96,18 @@ func (c *Client) Preview(ctx context.Context, to wire.Checkpoint) (wire.Report, 
 	return opPreview.Call(ctx, c.rpc, to)
 }
 
+// Undo takes back rules of any run that is still kept, and reloads the daemons concerned. A rule whose change someone
+// has changed again stays whole. The undo is recorded like a fix, in the last checkpoint of the current run:
+// Confirm makes it final, and Restore or the watchdog put the rules in place again.
+func (c *Client) Undo(ctx context.Context, selection wire.Selection) (wire.Report, error) {
+	return opUndo.Call(ctx, c.rpc, selection)
+}
+
+// PreviewUndo reports what Undo would do. It needs no lease, and changes nothing.
+func (c *Client) PreviewUndo(ctx context.Context, selection wire.Selection) (wire.Report, error) {
+	return opPreviewUndo.Call(ctx, c.rpc, selection)
+}
+
 // Arm starts the watchdog, or sets it anew.
 func (c *Client) Arm(ctx context.Context, alarm wire.Alarm) error {
 	_, err := opArm.Call(ctx, c.rpc, alarm)
@@ -108,8 +122,8 @@ func (c *Client) Disarm(ctx context.Context) error {
 
 // Confirm keeps the changes since a checkpoint and disarms the watchdog, in one step.
 // It fails with wire.ErrFired if the watchdog was first.
-func (c *Client) Confirm(ctx context.Context, point wire.Checkpoint) error {
-	_, err := opConfirm.Call(ctx, c.rpc, point)
+func (c *Client) Confirm(ctx context.Context, checkpoint wire.Checkpoint) error {
+	_, err := opConfirm.Call(ctx, c.rpc, checkpoint)
 	return err
 }
 

@@ -155,8 +155,7 @@ func (c *connection) runStep(_ context.Context, step *plan.Step) (execution conv
 		if execution = (converge.Execution{ExitCode: fix.Exit, TimedOut: fix.Hangs}); fix.Hangs {
 			c.world.now = c.world.now.Add(step.Timeout.Std())
 		}
-		c.runFix(step.Rule)
-		return nil
+		return c.runFix(step.Rule)
 	})
 	return execution, err
 }

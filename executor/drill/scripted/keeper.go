@@ -10,9 +10,9 @@ import (
 	"remedy/providers/journal"
 )
 
-func (c *connection) own(point wire.Checkpoint) wire.Checkpoint {
-	point.Run = cmp.Or(point.Run, c.run)
-	return point
+func (c *connection) own(checkpoint wire.Checkpoint) wire.Checkpoint {
+	checkpoint.Run = cmp.Or(checkpoint.Run, c.run)
+	return checkpoint
 }
 
 // holding is do for what needs the lease.
@@ -106,27 +106,11 @@ func (c *connection) Sync(_ context.Context, mirror journal.Log) (wire.Status, e
 
 func (c *connection) Checkpoint(_ context.Context, name string, _ []string) error {
 	return c.holding(func() error {
-		point := c.own(wire.Checkpoint{Name: name})
-		c.checkpoints = append(c.checkpoints, checkpoint{point, c.files.clone()})
-		c.note(journal.Checkpointed, point)
+		checkpoint := c.own(wire.Checkpoint{Name: name})
+		c.checkpoints = append(c.checkpoints, checkpoint)
+		c.note(journal.Checkpointed, checkpoint)
 		return nil
 	})
-}
-
-func (c *connection) Changed(_ context.Context, since wire.Checkpoint) (changes wire.Changes, err error) {
-	err = c.do(func() error {
-		changes, err = c.changes(c.own(since))
-		return err
-	})
-	return changes, err
-}
-
-func (c *connection) Preview(_ context.Context, to wire.Checkpoint) (report wire.Report, err error) {
-	err = c.do(func() error {
-		report, err = c.preview(c.own(to))
-		return err
-	})
-	return report, err
 }
 
 func (c *connection) Restore(_ context.Context, to wire.Checkpoint) (report wire.Report, err error) {
@@ -148,7 +132,7 @@ func (c *connection) Restore(_ context.Context, to wire.Checkpoint) (report wire
 func (c *connection) Arm(_ context.Context, alarm wire.Alarm) error {
 	return c.holding(func() error {
 		alarm.Checkpoint = c.own(alarm.Checkpoint)
-		if _, err := c.find(alarm.Checkpoint); err != nil {
+		if _, err := c.since(alarm.Checkpoint); err != nil {
 			return err
 		}
 		if c.alarm == nil || c.alarm.Checkpoint != alarm.Checkpoint {
@@ -170,12 +154,16 @@ func (c *connection) Disarm(context.Context) error {
 	})
 }
 
-func (c *connection) Confirm(_ context.Context, point wire.Checkpoint) error {
+func (c *connection) Confirm(_ context.Context, checkpoint wire.Checkpoint) error {
 	return c.holding(func() error {
 		if c.fired {
 			return wire.ErrFired
 		}
-		c.note(journal.Confirmed, c.own(point))
+		if _, err := c.since(c.own(checkpoint)); err != nil {
+			return err
+		}
+		c.note(journal.Confirmed, c.own(checkpoint))
+		c.noteUndos(c.own(checkpoint))
 		c.disarm()
 		return nil
 	})

@@ -15,28 +15,17 @@ import (
 
 const bootTime = 20 * time.Second
 
-// files is what a checkpoint saves.
-type files struct {
-	verdicts state.Verdicts
-	// fixed lists the fixes that have run.
-	fixed []scap.RuleID
-}
-
-func (f files) clone() files { return files{maps.Clone(f.verdicts), slices.Clone(f.fixed)} }
-
-type checkpoint struct {
-	point wire.Checkpoint
-	files files
-}
-
 // image is what a VM snapshot saves.
 type image struct {
-	files
-	boot int
+	verdicts state.Verdicts
+	changes  []change
+	// fixed lists the fixes that are in place.
+	fixed []scap.RuleID
+	boot  int
 	// booted lists the fixes that had run when this boot began.
 	booted      []scap.RuleID
 	records     []journal.Record
-	checkpoints []checkpoint
+	checkpoints []wire.Checkpoint
 	lease       journal.RunID
 	alarm       *wire.Alarm
 	// firesAt is zero while a controller holds the watchdog back.
@@ -46,7 +35,8 @@ type image struct {
 }
 
 func (i image) clone() image {
-	i.files, i.records, i.checkpoints = i.files.clone(), slices.Clone(i.records), slices.Clone(i.checkpoints)
+	i.verdicts, i.changes, i.fixed = maps.Clone(i.verdicts), slices.Clone(i.changes), slices.Clone(i.fixed)
+	i.records, i.checkpoints = slices.Clone(i.records), slices.Clone(i.checkpoints)
 	return i
 }
 
@@ -106,8 +96,11 @@ func (m *machine) away() bool {
 
 func (m *machine) bootID() string { return fmt.Sprintf("00000000-0000-4000-8000-%012d", m.boot) }
 
-func (m *machine) runFix(rule scap.RuleID) {
+func (m *machine) runFix(rule scap.RuleID) error {
 	fix := m.fixes[rule]
+	if err := m.record(change{rule: rule}, append(slices.Clone(fix.Breaks), rule)...); err != nil {
+		return err
+	}
 	m.fixed = append(m.fixed, rule)
 	if !fix.Useless && !fix.Hangs && !fix.NeedsBoot {
 		m.verdicts[rule] = scap.Pass
@@ -115,6 +108,7 @@ func (m *machine) runFix(rule scap.RuleID) {
 	for _, other := range fix.Breaks {
 		m.verdicts[other] = scap.Fail
 	}
+	return nil
 }
 
 func (m *machine) reboot() {
@@ -159,42 +153,6 @@ func (m *machine) tick() {
 	}
 }
 
-func (m *machine) find(point wire.Checkpoint) (checkpoint, error) {
-	i := slices.IndexFunc(m.checkpoints, func(c checkpoint) bool { return c.point == point })
-	if i < 0 {
-		return checkpoint{}, wire.ErrNoCheckpoint
-	}
-	return m.checkpoints[i], nil
-}
-
-// changes has a made-up file for each fix that has run since the checkpoint.
-func (m *machine) changes(since wire.Checkpoint) (wire.Changes, error) {
-	saved, err := m.find(since)
-	var changes wire.Changes
-	for _, rule := range m.fixed[min(len(saved.files.fixed), len(m.fixed)):] {
-		changes.List = append(changes.List, wire.Change{Subject: wire.File, Name: "/opt/" + string(rule), Action: wire.Added})
-	}
-	return changes, err
-}
-
-func (m *machine) preview(to wire.Checkpoint) (wire.Report, error) {
-	changes, err := m.changes(to)
-	report := wire.Report{Undone: changes}
-	if m.has(EditedSince) {
-		report.Kept.List = []wire.Change{{Subject: wire.File, Name: "/etc/motd", Action: wire.Modified, Reason: "edited since"}}
-	}
-	return report, err
-}
-
-func (m *machine) restore(to wire.Checkpoint) (wire.Report, error) {
-	report, err := m.preview(to)
-	if err == nil {
-		saved, _ := m.find(to)
-		m.files = saved.files.clone()
-	}
-	return report, err
-}
-
 func (m *machine) write(record journal.Record) journal.Record {
 	m.written++
 	record.ID, record.Time, record.Seq = fmt.Sprint(m.name, "-", m.written), m.world.now, 1
@@ -208,8 +166,8 @@ func (m *machine) write(record journal.Record) journal.Record {
 	return record
 }
 
-func (m *machine) note(kind journal.Kind, point wire.Checkpoint) {
-	m.write(journal.Record{Run: point.Run, Kind: kind, Checkpoint: point.Name})
+func (m *machine) note(kind journal.Kind, checkpoint wire.Checkpoint) {
+	m.write(journal.Record{Run: checkpoint.Run, Kind: kind, Checkpoint: checkpoint.Name})
 }
 
 func (m *machine) disarm() { m.alarm, m.firesAt, m.fired = nil, time.Time{}, false }
@@ -224,7 +182,7 @@ func (m *machine) status() wire.Status {
 		status.Armed = &m.alarm.Checkpoint
 	}
 	for _, c := range m.checkpoints {
-		status.Undoable = append(status.Undoable, c.point.Run)
+		status.Undoable = append(status.Undoable, c.Run)
 	}
 	status.Undoable = slices.Compact(status.Undoable)
 	return status
