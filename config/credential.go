@@ -4,8 +4,9 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"os/exec"
 	"strings"
+
+	"remedy/config/base/shell"
 )
 
 // Credential is a password or passphrase, given outright or by a command on the controller.
@@ -26,7 +27,7 @@ func (c Credential) Resolve(ctx context.Context) (string, error) {
 	if c.command.Empty() {
 		return c.value.Reveal(), nil
 	}
-	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", c.command.Reveal())
+	cmd := shell.Command(ctx, "/bin/sh", c.command.Reveal())
 	cmd.Dir = c.dir
 	cmd.Env = append(cmd.Environ(), "REMEDY_HOST="+c.host)
 	var stderr bytes.Buffer

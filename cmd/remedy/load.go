@@ -2,11 +2,14 @@ package main
 
 import (
 	"context"
+	"log/slog"
 	"os"
+	"time"
 
 	"github.com/hashicorp/hcl/v2"
 
 	"remedy/config"
+	"remedy/config/base/debuglog"
 )
 
 // loadConfig reads the configuration in the working directory. Confined is for a plan from saved state.
@@ -16,7 +19,12 @@ func (a *app) loadConfig(ctx context.Context, confined bool) (*config.Config, er
 
 func (a *app) loadConfigWith(ctx context.Context, opts config.Options) (*config.Config, error) {
 	opts.Vars, opts.VarFiles, opts.Environ = a.vars, a.varFiles, os.Environ()
+	start := time.Now()
 	cfg, diags := config.Load(ctx, ".", opts)
+	if !diags.HasErrors() {
+		a.logRedactor.SetSecrets(cfg.Secrets())
+		slog.DebugContext(ctx, "configuration loaded", "hosts", len(cfg.Hosts), debuglog.Took(start))
+	}
 	return cfg, a.printDiagnostics(diags)
 }
 

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"remedy/config/base/redact"
 )
 
 // app is what every verb shares: the process's surroundings and the global flags.
@@ -15,6 +17,8 @@ type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	now            func() time.Time
+	// logRedactor masks the configuration's secrets in the debug log.
+	logRedactor redact.Redactor
 
 	dir      string
 	noColor  bool
@@ -43,9 +47,9 @@ func (a *app) rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 		// As with git and make, every other path on the command line is then relative to DIR.
-		PersistentPreRunE: func(*cobra.Command, []string) error {
-			if a.dir == "" {
-				return nil
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			if err := a.startLog(cmd); err != nil || a.dir == "" {
+				return err
 			}
 			return os.Chdir(a.dir)
 		},

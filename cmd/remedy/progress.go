@@ -1,7 +1,9 @@
 package main
 
 import (
+	"context"
 	"fmt"
+	"log/slog"
 	"maps"
 	"slices"
 	"strings"
@@ -10,6 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"remedy/cmd/remedy/view"
+	"remedy/config/base/debuglog"
 	"remedy/planner/sid"
 	"remedy/planner/state"
 )
@@ -34,6 +37,7 @@ func (r *reporter) emit(e state.Event) {
 	defer r.mu.Unlock()
 	fd, onTerminal := terminal(r.stderr)
 	r.erase()
+	slog.Debug("event", "host", e.Host, "kind", e.Kind, "rule", e.Rule, "family", e.Family, "detail", e.Detail)
 	if e.Kind == state.Finished {
 		delete(r.busy, e.Host)
 	} else if e.SID == 0 {
@@ -54,7 +58,8 @@ func (r *reporter) emit(e state.Event) {
 	if isError && (!r.json || !r.sameStream()) {
 		fmt.Fprintln(r.stderr, "Error:", strings.Join(view.Event(r.style(r.stderr), e), "\n"))
 	}
-	if onTerminal && len(r.busy) > 0 {
+	// Lines of the debug log would be written into a status line.
+	if onTerminal && len(r.busy) > 0 && !debuglog.On(context.Background()) {
 		r.draw(fd)
 	}
 }

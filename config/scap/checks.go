@@ -6,7 +6,7 @@ import (
 	"remedy/config/scap/oval"
 )
 
-// Checks is all that a scanner needs to judge a host, and no more. It survives gob.
+// Checks is all that a scanner needs to judge a host, and no more. It is plain data, which the agent is sent.
 type Checks struct {
 	// OVAL holds, for each document that a check names, only the definitions in use.
 	OVAL map[Href]*oval.Document

@@ -3,10 +3,13 @@ package live
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"slices"
 	"sync"
+	"time"
 
 	"remedy/config"
+	"remedy/config/base/debuglog"
 	"remedy/config/scap"
 	"remedy/executor"
 	"remedy/planner/state"
@@ -64,6 +67,7 @@ func (w *World) Connect(ctx context.Context, host *config.Host) (executor.Agent,
 
 // Dial logs in, and starts the agent as root. On this machine it stays the caller's user, unless a sudo password is set.
 func (w *World) Dial(ctx context.Context, host *config.Host) (*Connection, error) {
+	ctx = debuglog.With(ctx, "host", host.Name)
 	r, err := w.routes.get(host, func() (route, error) { return w.findRoute(ctx, host) })
 	if err != nil {
 		return nil, err
@@ -77,7 +81,10 @@ func (w *World) Dial(ctx context.Context, host *config.Host) (*Connection, error
 	}
 	var conn transport.Conn = transport.Local{}
 	if r.dialer != nil {
-		if conn, err = r.dialer.Dial(ctx); err != nil {
+		start := time.Now()
+		conn, err = r.dialer.Dial(ctx)
+		slog.DebugContext(ctx, "ssh login", "address", host.Address, "user", host.User, "jump", host.ProxyJump, debuglog.Took(start), "error", err)
+		if err != nil {
 			return nil, err
 		}
 		opts.Sudo = conn.Login().User != "root"

@@ -5,19 +5,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
 	"net/http"
 	"net/url"
-	"os/exec"
 	"sync"
 	"time"
 
 	"remedy/config"
+	"remedy/config/base/debuglog"
 	"remedy/config/base/detached"
+	"remedy/config/base/redact"
+	"remedy/config/base/shell"
 	"remedy/config/base/tail"
 	"remedy/planner/plan"
 	"remedy/providers/agent"
-	"remedy/providers/agent/redact"
 	"remedy/providers/scanner/oscap"
 	"remedy/providers/snapshot"
 	"remedy/providers/snapshot/command"
@@ -128,10 +130,13 @@ func withBasicAuth(request *http.Request, user *url.Userinfo) *http.Request {
 func (w *World) Command(ctx context.Context, host *config.Host, script config.Text) error {
 	ctx, cancel := context.WithTimeout(ctx, commandTime)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", script.Reveal())
+	cmd := shell.Command(ctx, "/bin/sh", script.Reveal())
 	output := tail.New(4 << 10)
 	cmd.Env, cmd.Stdout, cmd.Stderr = append(cmd.Environ(), "REMEDY_HOST="+host.Name), output, output
-	if err := detached.Run(cmd); err != nil {
+	start := time.Now()
+	err := detached.Run(cmd)
+	slog.DebugContext(ctx, "rollout command", "host", host.Name, debuglog.Took(start), "error", err)
+	if err != nil {
 		return w.redacted(fmt.Errorf("%w: %s", err, output))
 	}
 	return nil

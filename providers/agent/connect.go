@@ -5,8 +5,11 @@ import (
 	"context"
 	_ "embed"
 	"errors"
+	"log/slog"
 	"strings"
+	"time"
 
+	"remedy/config/base/debuglog"
 	"remedy/providers/transport"
 )
 
@@ -56,7 +59,10 @@ func Connect(ctx context.Context, conn transport.Conn, opts Options) (*Client, e
 	}
 	how := method{Options: opts}
 	for {
+		start := time.Now()
 		c, err := how.launch(ctx, conn)
+		slog.DebugContext(ctx, "agent launched", "sudo", how.Sudo, "path", how.Path, "terminal", how.terminal,
+			"uploaded", c != nil && c.uploaded, debuglog.Took(start), "error", err)
 		switch {
 		case errors.Is(err, errNeedsTerminal) && !how.terminal && conn.Login() != nil:
 			how.terminal = true

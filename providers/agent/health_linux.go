@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"remedy/config/base/redact"
 	"remedy/planner/plan"
 	"remedy/providers/agent/converge"
 )
@@ -25,7 +26,9 @@ func checkHealth(ctx context.Context, check plan.Healthcheck) error {
 }
 
 func checkCommand(ctx context.Context, check plan.Healthcheck) error {
-	ran, err := converge.Shell{}.Run(ctx, &plan.Step{Script: check.Target, Timeout: check.Timeout})
+	step, redactor := plan.Step{Script: check.Target, Timeout: check.Timeout}, redact.From(ctx)
+	redactor.Learn(plan.Texts(step))
+	ran, err := converge.Shell{}.Run(ctx, &step)
 	switch {
 	case err != nil:
 		return err
@@ -34,7 +37,7 @@ func checkCommand(ctx context.Context, check plan.Healthcheck) error {
 	case ran.ExitCode != 0 && ran.Output == "":
 		return fmt.Errorf("%w: exit status %d", ErrUnhealthy, ran.ExitCode)
 	case ran.ExitCode != 0:
-		return fmt.Errorf("%w: exit status %d: %s", ErrUnhealthy, ran.ExitCode, ran.Output)
+		return fmt.Errorf("%w: exit status %d: %s", ErrUnhealthy, ran.ExitCode, redactor.Output(ran.Output))
 	}
 	return nil
 }

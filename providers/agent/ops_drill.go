@@ -8,12 +8,12 @@ import (
 	"strings"
 	"time"
 
+	"remedy/config/base/redact"
 	"remedy/config/scap"
 	"remedy/planner/plan"
 	"remedy/planner/sid"
 	"remedy/providers/agent/converge"
 	"remedy/providers/agent/exercise"
-	"remedy/providers/agent/redact"
 	"remedy/providers/agent/rpc"
 )
 
@@ -46,7 +46,7 @@ type Alert struct {
 }
 
 func (d *Detection) parse(stdout string, r *redact.Redactor) {
-	d.Output = r.String(d.Output)
+	d.Output = r.Output(d.Output)
 	for line := range strings.Lines(strings.TrimPrefix(stdout, "\ufeff")) {
 		if line = strings.TrimSpace(line); line == "" {
 			continue
@@ -58,7 +58,7 @@ func (d *Detection) parse(stdout string, r *redact.Redactor) {
 		if n, notNumber := strconv.Atoi(fields.SID.String()); err == nil && notNumber == nil {
 			d.Alerts = append(d.Alerts, Alert{sid.SID(n), scap.DigestOf(line)})
 		} else if d.Malformed == "" {
-			d.Malformed = fmt.Sprintf("%.120q, which is not a JSON object with a sid", r.String(line))
+			d.Malformed = fmt.Sprintf("%.120q, which is not a JSON object with a sid", r.Output(line))
 		}
 	}
 }

@@ -37,13 +37,14 @@ func (s *session) drillOps() []rpc.Handler {
 				return exercise.Outcome{}, err
 			}
 			defer slots.Release(1)
+			s.redactor().Learn(d.Texts())
 			outcome, err := exercise.InSandbox(ctx, host, d)
-			outcome.Detail, outcome.Output = s.redactor().String(outcome.Detail), s.redactor().String(outcome.Output)
+			outcome.Detail, outcome.Output = s.redactor().String(outcome.Detail), s.redactor().Output(outcome.Output)
 			return outcome, err
 		}),
 		opProvoke.Handle(func(ctx context.Context, step plan.Step) (converge.Execution, error) {
 			execution, err := s.runFix(ctx, &step)
-			execution.Output = s.redactor().String(execution.Output)
+			execution.Output = s.redactor().Output(execution.Output)
 			return execution, err
 		}),
 		opDetect.Handle(s.detect),
@@ -51,6 +52,7 @@ func (s *session) drillOps() []rpc.Handler {
 }
 
 func (s *session) detect(ctx context.Context, req detectRequest) (Detection, error) {
+	s.redactor().Learn(plan.Texts(req.Step))
 	found := Detection{Since: req.Since}
 	if found.Since.IsZero() {
 		found.Since = time.Now()

@@ -9,11 +9,12 @@ import (
 	"os/exec"
 	"strings"
 
+	"remedy/config/base/errcode"
+	"remedy/config/base/redact"
 	"remedy/config/scap"
 	"remedy/planner/plan"
 	"remedy/planner/state"
 	"remedy/providers/agent/pathhash"
-	"remedy/providers/agent/redact"
 	"remedy/providers/agent/rpc"
 )
 
@@ -23,16 +24,25 @@ const (
 	opHash     rpc.Op[[]string, map[string]scap.Digest] = "hash"
 	opHealth   rpc.Op[plan.Healthcheck, rpc.None]       = "health"
 	opReboot   rpc.Op[rpc.None, rpc.None]               = "reboot"
-	opReadFile rpc.Stream[string, []byte, rpc.None]     = "read-file"
+	opReadFile rpc.Op[filePart, []byte]                 = "read-file"
 )
 
+// filePart asks for the next filePartSize bytes of a file.
+type filePart struct {
+	Path   string
+	Offset int64
+}
+
+const filePartSize = 32 << 20
+
 // ErrUnhealthy means that a healthcheck ran and failed.
-var ErrUnhealthy = errors.New("unhealthy")
+var ErrUnhealthy = errcode.New("unhealthy", "unhealthy")
 
 func (s *session) hostOps() []rpc.Handler {
 	return []rpc.Handler{
 		opSecrets.Handle(func(_ context.Context, values []string) (rpc.None, error) {
-			s.secrets.Store(&secrets{values, redact.New(values)})
+			s.secrets.Store(&values)
+			s.redactor().SetSecrets(values)
 			return rpc.None{}, nil
 		}),
 		opFacts.Handle(func(_ context.Context, root string) (state.Facts, error) { return gatherFacts(root) }),
@@ -87,7 +97,7 @@ func reboot(ctx context.Context, _ rpc.None) (rpc.None, error) {
 	out, err := cmd.CombinedOutput()
 	// The shutdown itself may be what ended the command.
 	if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || exit.Exited()) && !goingDown(ctx, string(out)) {
-		return rpc.None{}, fmt.Errorf("%s: %w: %s", strings.Join(args, " "), err, strings.TrimSpace(string(out)))
+		return rpc.None{}, fmt.Errorf("%s: %w: %s", strings.Join(args, " "), err, redact.From(ctx).Output(strings.TrimSpace(string(out))))
 	}
 	return rpc.None{}, nil
 }
@@ -101,45 +111,36 @@ func goingDown(ctx context.Context, refusal string) bool {
 // ReadFile fetches a datastream of at most scap.MaxSize bytes. It refuses a file whose contents
 // redact.Withheld keeps on the host.
 func (c *Client) ReadFile(ctx context.Context, path string) ([]byte, error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
 	var content []byte
-	_, err := opReadFile.Call(ctx, c.rpc, path, func(chunk []byte) {
-		if len(content) > scap.MaxSize {
-			cancel()
-			return
+	for {
+		part, err := opReadFile.Call(ctx, c.rpc, filePart{path, int64(len(content))})
+		if err != nil {
+			return nil, err
 		}
-		content = append(content, chunk...)
-	})
-	if len(content) > scap.MaxSize {
-		return nil, fmt.Errorf("%s is over %d MiB", path, scap.MaxSize>>20)
+		if len(content)+len(part) > scap.MaxSize {
+			return nil, fmt.Errorf("%s is over %d MiB", path, scap.MaxSize>>20)
+		}
+		content = append(content, part...)
+		if len(part) < filePartSize {
+			return content, nil
+		}
 	}
-	return content, err
 }
 
-func sendFile(ctx context.Context, path string, emit func([]byte)) (rpc.None, error) {
-	info, err := os.Stat(path)
+func sendFile(_ context.Context, part filePart) ([]byte, error) {
+	info, err := os.Stat(part.Path)
 	switch {
 	case err != nil:
-		return rpc.None{}, err
+		return nil, err
 	case !info.Mode().IsRegular():
-		return rpc.None{}, fmt.Errorf("%s is not a regular file", path)
-	case redact.Withheld(path, info.Mode()):
-		return rpc.None{}, fmt.Errorf("%s may hold secrets, since not everyone may read it, so it stays on the host", path)
+		return nil, fmt.Errorf("%s is not a regular file", part.Path)
+	case redact.Withheld(part.Path, info.Mode()):
+		return nil, fmt.Errorf("%s may hold secrets, since not everyone may read it, so it stays on the host", part.Path)
 	}
-	f, err := os.Open(path)
+	f, err := os.Open(part.Path)
 	if err != nil {
-		return rpc.None{}, err
+		return nil, err
 	}
 	defer f.Close()
-	for chunk := make([]byte, 1<<20); ctx.Err() == nil; {
-		n, err := f.Read(chunk)
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return rpc.None{}, err
-		}
-		emit(chunk[:n])
-	}
-	return rpc.None{}, ctx.Err()
+	return io.ReadAll(io.NewSectionReader(f, part.Offset, filePartSize))
 }

@@ -25,7 +25,7 @@ func oscapOps() []rpc.Handler {
 
 // ScanWithOscap has the host's own OpenSCAP judge the rules, or all if they are nil. It needs no Load.
 func (c *Client) ScanWithOscap(ctx context.Context, judge oscap.Scanner, rules []scap.RuleID) (state.Scan, error) {
-	// gob would turn "no rules" into nil.
+	// The wire would turn "no rules" into nil.
 	if rules != nil && len(rules) == 0 {
 		return state.Scan{}, nil
 	}

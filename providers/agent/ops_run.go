@@ -80,10 +80,10 @@ func (s *session) converge(ctx context.Context, work Work, emit func(scap.RuleID
 		},
 	})
 	for i := range result.Outcomes {
-		result.Outcomes[i].Output = s.redactor().String(result.Outcomes[i].Output)
+		result.Outcomes[i].Output = s.redactor().Output(result.Outcomes[i].Output)
 	}
 	for i := range result.Unfinished {
-		result.Unfinished[i].Output = s.redactor().String(result.Unfinished[i].Output)
+		result.Unfinished[i].Output = s.redactor().Output(result.Unfinished[i].Output)
 	}
 	return result, err
 }

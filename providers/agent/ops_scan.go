@@ -3,11 +3,12 @@ package agent
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"sync/atomic"
 
+	"remedy/config/base/redact"
 	"remedy/config/scap"
 	"remedy/planner/state"
-	"remedy/providers/agent/redact"
 	"remedy/providers/agent/rpc"
 	"remedy/providers/scanner"
 )
@@ -43,7 +44,7 @@ func (c *Client) Load(ctx context.Context, checks *scap.Checks, root string) err
 
 // Scan judges the host as it is now.
 func (c *Client) Scan(ctx context.Context, request scanner.Request) (state.Scan, error) {
-	// gob would turn "no rules" into nil, which means all.
+	// The wire would turn "no rules" into nil, which means all.
 	if request.Rules != nil && len(request.Rules) == 0 {
 		return state.Scan{}, nil
 	}
@@ -54,7 +55,7 @@ func (s *session) load(_ context.Context, req loadRequest) (rpc.None, error) {
 	if req.Checks == nil {
 		req.Checks = &scap.Checks{}
 	}
-	judge, err := scanner.New(req.Checks, scanner.Options{Root: req.Root})
+	judge, err := scanner.New(req.Checks, scanner.Options{Root: req.Root, Redactor: s.redactor()})
 	if err == nil {
 		s.scan.loaded.Store(&loadedChecks{req.Checks, judge})
 	}
@@ -77,7 +78,11 @@ func (s *session) scanHost(ctx context.Context, request scanner.Request) (state.
 	}
 	scan, err := judge.Scan(ctx, request)
 	for i := range scan.Results {
-		redactResult(s.redactor(), &scan.Results[i])
+		result := &scan.Results[i]
+		redactResult(s.redactor(), result)
+		if result.Result == scap.Error {
+			slog.DebugContext(ctx, "check failed", "rule", result.Rule, "reason", result.Reason)
+		}
 	}
 	return scan, err
 }

@@ -3,6 +3,8 @@ package agent
 import (
 	"context"
 	"errors"
+	"log/slog"
+	"slices"
 	"strings"
 
 	"remedy/planner/plan"
@@ -44,8 +46,9 @@ func (s *session) undoOps() []rpc.Handler {
 		opSettle.Handle(func(ctx context.Context, request wire.Settling) (wire.Settled, error) {
 			settled, err := host.Settle(ctx, request)
 			for i, problem := range settled.Problems {
-				settled.Problems[i].Output = s.redactor().String(problem.Output)
+				settled.Problems[i].Output = s.redactor().Output(problem.Output)
 			}
+			slog.DebugContext(ctx, "settled", "reloaded", settled.Reloaded, "problems", settled.Problems)
 			return settled, err
 		}),
 	}
@@ -57,11 +60,16 @@ func (s *session) redactReport(report wire.Report, err error) (wire.Report, erro
 			list[i].Name, list[i].Reason = s.redactor().String(change.Name), s.redactor().String(change.Reason)
 		}
 	}
+	slog.Debug("undo", "undone", report.Undone.Len(), "kept", report.Kept.Len(), "left", report.Left.Len(), "incomplete", report.Incomplete)
+	for _, change := range slices.Concat(report.Kept.List, report.Left.List) {
+		slog.Debug("not undone", "subject", change.Subject, "name", change.Name, "reason", change.Reason)
+	}
 	return report, err
 }
 
 // runFix runs a fix so that it can be undone. A write that had to be refused is part of its output.
 func (s *session) runFix(ctx context.Context, step *plan.Step) (execution converge.Execution, err error) {
+	s.redactor().Learn(plan.Texts(*step))
 	var runErr error
 	err = s.undo.Watch(ctx, func(c undo.Confinement) error {
 		execution, runErr = converge.Shell{Cgroup: c.Cgroup, Env: c.Env}.Run(ctx, step)

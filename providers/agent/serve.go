@@ -7,6 +7,7 @@ package agent
 import (
 	"context"
 	"io"
+	"log/slog"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -15,7 +16,8 @@ import (
 	"sync/atomic"
 	"syscall"
 
-	"remedy/providers/agent/redact"
+	"remedy/config/base/debuglog"
+	"remedy/config/base/redact"
 	"remedy/providers/agent/rpc"
 )
 
@@ -35,13 +37,18 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 	return rpc.Server{
 		Version:  version(),
 		Handlers: slices.Concat(s.hostOps(), s.scanOps(), oscapOps(), s.runOps(), s.undoOps(), s.sandboxOps(), s.drillOps()),
-		Redact:   func(text string) string { return s.redactor().String(text) },
-	}.Serve(ctx, in, out)
+		Redact:   s.redactor().String,
+		StartLog: func(send func(debuglog.Line)) {
+			debuglog.Start(s.redactor(), func(line debuglog.Line) { send(line.From("agent")) })
+			slog.Debug("start", "pid", os.Getpid(), "uid", os.Geteuid(), "version", version())
+		},
+	}.Serve(redact.With(ctx, s.redactor()), in, out)
 }
 
 // session is what the agent keeps for one connection. Handlers run concurrently.
 type session struct {
-	secrets atomic.Pointer[secrets]
+	secrets   atomic.Pointer[[]string]
+	redaction redact.Redactor
 
 	scan scanState
 	run  runState
@@ -51,23 +58,13 @@ type session struct {
 	cleanups []func()
 }
 
-type secrets struct {
-	values   []string
-	redactor *redact.Redactor
-}
-
-// redactor is for all text from the host that a handler sends. Errors are redacted without it.
-func (s *session) redactor() *redact.Redactor {
-	if known := s.secrets.Load(); known != nil {
-		return known.redactor
-	}
-	return nil
-}
+// redactor is for all text from the host that a handler sends. A handler's context carries it too.
+func (s *session) redactor() *redact.Redactor { return &s.redaction }
 
 // secretValues are the sensitive variables, for a child process that redacts for itself.
 func (s *session) secretValues() []string {
 	if known := s.secrets.Load(); known != nil {
-		return known.values
+		return *known
 	}
 	return nil
 }

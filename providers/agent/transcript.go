@@ -8,7 +8,7 @@ import (
 	"sync"
 	"unicode"
 
-	"remedy/providers/agent/redact"
+	"remedy/config/base/redact"
 )
 
 // sudoPrompt is how sudo is told to ask for the password. It is sent only on seeing this, so that

@@ -1,15 +1,16 @@
 package journal
 
 import (
-	"errors"
 	"fmt"
 	"time"
+
+	"remedy/config/base/errcode"
 )
 
 // Errors about the lease.
 var (
-	ErrLocked    = errors.New("the host is locked by another run")
-	ErrLeaseLost = errors.New("this run no longer holds the host's lock")
+	ErrLocked    = errcode.New("locked", "the host is locked by another run")
+	ErrLeaseLost = errcode.New("lease-lost", "this run no longer holds the host's lock")
 )
 
 // returnGrace is how long a contender gives a holder that has ordered a reboot to come back.

@@ -93,8 +93,8 @@ func (p *pass) definition(s *scope, id oval.ID) judgement {
 	if p.host != nil {
 		outcome := evaluator.Definition(id)
 		j.verdict, j.reason = verdictOf(outcome.Result), "the criteria are neither true nor false"
-		if outcome.Cause != nil {
-			j.reason = outcome.Cause.Error()
+		if outcome.Cause != nil && j.verdict.Undecided() {
+			j.reason = p.redactor.Output(outcome.Cause.Error())
 		}
 	}
 	// These two classes describe what a host must not have.

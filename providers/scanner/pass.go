@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"remedy/config/base/redact"
 	"remedy/config/scap"
 	"remedy/config/scap/oval"
 	"remedy/planner/state"
@@ -25,7 +26,7 @@ type pass struct {
 }
 
 func (s *Scanner) newPass(ctx context.Context, host *probe.Host) *pass {
-	return &pass{Scanner: s, ctx: ctx, host: host, evaluators: map[*scope]*eval.Evaluator{}}
+	return &pass{Scanner: s, ctx: redact.With(ctx, s.redactor), host: host, evaluators: map[*scope]*eval.Evaluator{}}
 }
 
 func (p *pass) evaluator(s *scope) *eval.Evaluator {
@@ -67,7 +68,7 @@ func (p *pass) unchecked(rule *scap.RuleCheck, evidence Evidence) state.Result {
 			}
 			return result
 		default:
-			result.Result, result.Reason = scap.Error, fmt.Sprintf("cannot tell whether it applies: %v", holds.Cause)
+			result.Result, result.Reason = scap.Error, "cannot tell whether it applies: "+p.redactor.Output(fmt.Sprint(holds.Cause))
 		}
 	}
 	return result

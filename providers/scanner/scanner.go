@@ -5,12 +5,14 @@
 package scanner
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime"
 	"sync"
 	"sync/atomic"
 
+	"remedy/config/base/redact"
 	"remedy/config/scap"
 	"remedy/planner/state"
 	"remedy/providers/scanner/compare"
@@ -23,6 +25,8 @@ type Options struct {
 	Root string
 	// Systemd stands in for the running systemd, as a sandbox needs. Nil means the real one.
 	Systemd probe.Systemd
+	// Redactor elides the host's text in evidence, and is taught the words of the checks. It may be nil.
+	Redactor *redact.Redactor
 }
 
 // Evidence says for which rules a scan returns the criteria with what was found.
@@ -55,14 +59,17 @@ type Scanner struct {
 	rules    map[scap.RuleID]*scap.RuleCheck
 	scopes   map[*scap.OVALCheck]*scope
 	compiler compare.Compiler
+	redactor *redact.Redactor
 }
 
 // New prepares to scan for the checks, which must not change afterwards.
 func New(checks *scap.Checks, options Options) (*Scanner, error) {
 	s := &Scanner{
 		checks: checks, root: options.Root, system: &probe.System{Systemd: options.Systemd},
-		rules: make(map[scap.RuleID]*scap.RuleCheck, len(checks.Rules)),
+		rules: make(map[scap.RuleID]*scap.RuleCheck, len(checks.Rules)), redactor: cmp.Or(options.Redactor, &redact.Redactor{}),
 	}
+	s.redactor.SetRoot(options.Root)
+	s.redactor.Learn(checks.Texts())
 	for i := range checks.Rules {
 		s.rules[checks.Rules[i].ID] = &checks.Rules[i]
 	}

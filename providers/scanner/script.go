@@ -56,12 +56,12 @@ func (p *pass) shellCheck(check *scap.ShellCheck) judgement {
 		return runScript(p.ctx, []string{"bash"}, check.Command, append(os.Environ(), systemPath), output, cmp.Or(check.Timeout, shellTimeout))
 	}, map[int]scap.Verdict{0: scap.Pass, 1: scap.Fail})
 	if said := output.String(); said != "" && j.verdict != scap.Pass {
-		return j.saying(said)
+		return j.saying(p.redactor.Output(said))
 	}
 	return j
 }
 
-// saying adds a check's output. It stays one text, since the agent finds a private key only by its first or last line.
+// saying adds a check's output.
 func (j judgement) saying(output string) judgement {
 	criterion := j.criteria()
 	criterion.Found = []string{strings.Join(criterion.Found, "") + ": " + output}

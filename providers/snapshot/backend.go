@@ -5,8 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"time"
+
+	"remedy/config/base/debuglog"
 )
 
 // DefaultTimeout bounds one operation. Saving a large machine's memory takes minutes.
@@ -105,7 +108,10 @@ func (c careful) do(ctx context.Context, what string, operation func(context.Con
 	}
 	limited, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
-	switch err := operation(limited); {
+	start := time.Now()
+	err := operation(limited)
+	slog.DebugContext(ctx, "snapshot", "doing", what, debuglog.Took(start), "error", err)
+	switch {
 	case err == nil:
 		return nil
 	case limited.Err() != nil && ctx.Err() == nil:

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"remedy/config/base/phrase"
+	"remedy/config/base/redact"
 	"remedy/config/scap"
 	"remedy/planner/plan"
 	"remedy/planner/state"
@@ -116,12 +117,12 @@ func netFileLines(style Style, edits []edit) []string {
 }
 
 // afterEdit adds a diff's changed lines to those of earlier fixes. A line that one of those added and this one
-// removes never reaches the host's file, so it is left out.
+// removes never reaches the host's file, so it is left out. Two elided lines may differ, and both stay.
 func afterEdit(earlier []string, diff string) []string {
 	var own []string
 	for line := range strings.SplitSeq(diff, "\n") {
 		if text, removed := strings.CutPrefix(line, "-"); removed {
-			if i := slices.Index(earlier, "+"+text); i >= 0 {
+			if i := slices.Index(earlier, "+"+text); i >= 0 && !strings.Contains(text, redact.Elided) {
 				earlier = slices.Delete(earlier, i, i+1)
 				continue
 			}

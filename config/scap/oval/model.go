@@ -1,4 +1,4 @@
-// Package oval models OVAL 5.11 definitions as plain data that gob can carry to a host.
+// Package oval models OVAL 5.11 definitions as plain data that can be sent to a host.
 //
 // Start with Parse. Objects and states are kept as lists of named entities, so the model needs
 // no change for a new kind of test. Evaluation is in providers/scanner/eval.

@@ -5,9 +5,13 @@ package converge
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"maps"
 	"slices"
+	"time"
 
+	"remedy/config/base/debuglog"
+	"remedy/config/base/redact"
 	"remedy/config/scap"
 	"remedy/planner/plan"
 	"remedy/planner/state"
@@ -199,6 +203,7 @@ func (l *loop) attempt(ctx context.Context, step *plan.Step) error {
 	intact := slices.DeleteFunc(slices.Clone(l.watched), func(rule scap.RuleID) bool { return l.verdicts[rule] == scap.Fail })
 
 	now, later := l.split(step)
+	start := time.Now()
 	execution, err := l.host.Run(ctx, now)
 	if err != nil {
 		return err
@@ -209,6 +214,10 @@ func (l *loop) attempt(ctx context.Context, step *plan.Step) error {
 	p.Runs++
 	p.Execution = execution
 	l.judge(p)
+	if debuglog.On(ctx) {
+		slog.DebugContext(ctx, "fix", "rule", step.Rule, "run", p.Runs, "status", p.ExitCode, "timed_out", p.TimedOut, "verdict", p.Verdict,
+			debuglog.Took(start), "output", redact.From(ctx).Output(p.Output))
+	}
 	if l.hooks.After != nil {
 		keep, err := l.hooks.After(ctx, step, p.Attempt)
 		if p.Vetoed = !keep && err == nil; !keep || err != nil {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"path"
 	"slices"
 	"strings"
@@ -28,6 +29,18 @@ type Drill struct {
 	Fix *plan.Step
 	// Scenario is set if Break builds a whole situation, in place of spoiling a rule that passes.
 	Scenario *Scenario
+}
+
+// Texts yields the drill's scripts.
+func (d Drill) Texts() iter.Seq[string] {
+	steps := []plan.Step{d.Break}
+	if d.Fix != nil {
+		steps = append(steps, *d.Fix)
+	}
+	if d.Scenario != nil {
+		steps = append(steps, d.Scenario.Prepare)
+	}
+	return plan.Texts(steps...)
 }
 
 // Scenario is what a scenario script needs and expects.

@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"remedy/config/base/redact"
 	"remedy/config/scap"
 	"remedy/planner/plan"
 	"remedy/planner/state"
@@ -71,7 +72,8 @@ func (d Drill) touchesPackages() bool {
 // Handler is the side of InSandbox that runs inside the sandbox.
 func Handler(box *sandbox.Box) rpc.Handler {
 	return opDrill.Handle(func(ctx context.Context, req request) (Outcome, error) {
-		judge, err := scanner.New(req.Drill.Checks, scanner.Options{Systemd: box.Systemd()})
+		redact.From(ctx).Learn(req.Drill.Texts())
+		judge, err := scanner.New(req.Drill.Checks, scanner.Options{Systemd: box.Systemd(), Redactor: redact.From(ctx)})
 		if err != nil {
 			return Outcome{}, err
 		}
@@ -137,7 +139,7 @@ func (s *sandboxed) Run(ctx context.Context, step *plan.Step) (Ran, error) {
 	}
 	switch {
 	case changes.Guessed && len(changes.Effects) > 0:
-		ran.Doubt = "the sandbox only recorded this: " + changes.Effects[len(changes.Effects)-1].Detail
+		ran.Doubt = "the sandbox only recorded this: " + redact.From(ctx).Output(changes.Effects[len(changes.Effects)-1].Detail)
 	case changes.Guessed:
 		ran.Doubt = "the sandbox only pretended to run one of the commands"
 	case strings.Contains(execution.Output, "Read-only file system"), strings.Contains(execution.Output, "Operation not permitted"),

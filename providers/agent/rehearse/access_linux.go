@@ -87,7 +87,7 @@ func (a *access) sshdSettings(ctx context.Context) (map[string][]string, error) 
 	_ = os.Mkdir("/run/sshd", 0o755)
 	out, err := runTool(ctx, "sshd", args...)
 	if _, ran := errors.AsType[*exec.ExitError](err); ran {
-		return nil, errors.New(gist(out))
+		return nil, errors.New(gist(ctx, out))
 	}
 	settings := map[string][]string{}
 	for line := range strings.Lines(out) {
@@ -156,7 +156,7 @@ func (a *access) logIn(ctx context.Context) []problem {
 	if strings.Contains(out, "must have a tty") {
 		out = session.run("echo "+loggedIn+"; "+command, input, true)
 	}
-	complaint := gist(strings.Replace(out, loggedIn, "", 1))
+	complaint := gist(ctx, strings.Replace(out, loggedIn, "", 1))
 	switch {
 	case strings.Contains(out, becameRoot):
 		return nil

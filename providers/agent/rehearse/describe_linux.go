@@ -2,31 +2,29 @@ package rehearse
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io/fs"
 	"maps"
 	"os"
 	"os/user"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
-	"github.com/aymanbagabas/go-udiff"
-
+	"remedy/config/base/redact"
 	"remedy/config/base/subtree"
 	"remedy/planner/state"
-	"remedy/providers/agent/redact"
 	"remedy/providers/agent/sandbox"
 )
 
 // What is shown of one run of a fix.
 const (
-	maxFiles     = 40
-	maxEffects   = 40
-	maxDiffSize  = 1 << 20
-	maxDiffLines = 400
+	maxFiles    = 40
+	maxEffects  = 40
+	maxDiffSize = 1 << 20
 )
 
 // noise is what tools write for themselves.
@@ -37,8 +35,15 @@ func noise(c sandbox.Change) bool {
 		onlyContent && (subtree.Within(c.Path, "/tmp", "/var/tmp", "/var/cache") || subtree.Within(c.Path, "/var/log") && c.ByPackage)
 }
 
-// describe adds what one run of a fix did. No secret gets past it.
-func describe(f *state.RehearsedFix, changes sandbox.Changes, redactor *redact.Redactor) {
+// describer says what fixes did. No secret gets past it.
+type describer struct {
+	ctx      context.Context // of the one rehearsal that it serves
+	redactor *redact.Redactor
+	shipped  shippedFiles
+}
+
+// describe adds what one run of a fix did.
+func (d *describer) describe(f *state.RehearsedFix, changes sandbox.Changes) {
 	type group struct {
 		dir    string
 		action state.FileAction
@@ -52,14 +57,14 @@ func describe(f *state.RehearsedFix, changes sandbox.Changes, redactor *redact.R
 			bulk[group{"/" + top, actionOf(c)}]++
 		default:
 			listed++
-			f.Files = append(f.Files, describeFile(c, redactor))
+			f.Files = append(f.Files, d.file(c, changes.Files))
 		}
 	}
 	var lines []string
 	for g := range maps.Keys(bulk) {
 		verb := map[state.FileAction]string{state.Created: "created", state.Modified: "changed", state.Deleted: "deleted"}[g.action]
 		paths := map[bool]string{true: "path", false: "paths"}[bulk[g] == 1]
-		lines = append(lines, redactor.String(fmt.Sprintf("%s: %d more %s %s", g.dir, bulk[g], paths, verb)))
+		lines = append(lines, d.redactor.String(fmt.Sprintf("%s: %d more %s %s", g.dir, bulk[g], paths, verb)))
 	}
 	slices.Sort(lines)
 	f.Bulk = append(f.Bulk, lines...)
@@ -68,7 +73,8 @@ func describe(f *state.RehearsedFix, changes sandbox.Changes, redactor *redact.R
 			f.Bulk = append(f.Bulk, fmt.Sprintf("%d more changes to the running system", len(changes.Effects)-i))
 			break
 		}
-		if effect.Detail = redactor.String(effect.Detail); !slices.Contains(f.Effects, effect) {
+		effect.Detail = d.effect(effect)
+		if !slices.Contains(f.Effects, effect) {
 			f.Effects = append(f.Effects, effect)
 		}
 	}
@@ -84,18 +90,31 @@ func actionOf(c sandbox.Change) state.FileAction {
 	return state.Modified
 }
 
-func describeFile(c sandbox.Change, redactor *redact.Redactor) state.FileChange {
-	out := state.FileChange{Path: redactor.String(c.Path), Action: actionOf(c), Notes: attributeNotes(c.Before, c.After)}
-	if !c.Before.SameContent(c.After) {
+// effect elides what comes from a command line or a ruleset. The sandbox itself words the rest, from names and numbers.
+func (d *describer) effect(e state.Effect) string {
+	isNumber := e.Kind == state.SysctlEffect && numericSysctl.MatchString(e.Detail)
+	if e.Kind == state.UnitEffect || isNumber {
+		return d.redactor.String(e.Detail)
+	}
+	return d.redactor.Output(e.Detail)
+}
+
+var numericSysctl = regexp.MustCompile(`^\S+ = [-0-9 ]* \(was [-0-9 ]*\)$`)
+
+func (d *describer) file(c sandbox.Change, all []sandbox.Change) state.FileChange {
+	out := state.FileChange{Path: d.redactor.String(c.Path), Action: actionOf(c), Notes: attributeNotes(c.Before, c.After)}
+	if original := originalOf(c, all); original != "" {
+		out.Notes = append(out.Notes, "a copy of "+original+" as it was")
+	} else if !c.Before.SameContent(c.After) {
 		var note string
-		if out.Diff, note = diff(c, redactor); note != "" {
+		if out.Diff, note = d.diff(c); note != "" {
 			out.Notes = append(out.Notes, note)
 		}
 	} else if len(out.Notes) == 0 {
 		out.Notes = []string{"its ACL or extended attributes change"}
 	}
 	for i, note := range out.Notes {
-		out.Notes[i] = redactor.String(note)
+		out.Notes[i] = d.redactor.String(note)
 	}
 	return out
 }
@@ -159,38 +178,53 @@ func owner(e *sandbox.Entry) string {
 }
 
 // diff returns hunks, and a note if they are not the whole story.
-func diff(c sandbox.Change, redactor *redact.Redactor) (hunks, note string) {
-	var sides [2]string
-	var raw [2][]byte
-	for i, e := range []*sandbox.Entry{c.Before, c.After} {
+func (d *describer) diff(c sandbox.Change) (hunks, note string) {
+	change := redact.Change{Path: c.Path}
+	for e, text := range map[*sandbox.Entry]*string{c.Before: &change.Before, c.After: &change.After} {
 		if e == nil || !e.Mode.IsRegular() || e.Size == 0 {
 			continue
 		}
-		if withheld(c, e.Mode) {
+		if redact.HoldsSecrets(c.Path) {
 			return "", "contents withheld: the file may hold secrets"
 		}
 		if e.Size > maxDiffSize {
 			return "", fmt.Sprintf("contents not shown: the file is over %d MiB", maxDiffSize>>20)
 		}
-		var err error
-		if raw[i], err = e.Content(); err != nil {
+		content, err := e.Content()
+		if err != nil {
 			return "", "contents not shown: " + err.Error()
 		}
-		if bytes.IndexByte(raw[i], 0) >= 0 {
+		if bytes.IndexByte(content, 0) >= 0 {
 			return "", "contents not shown: the file is binary"
 		}
-		// Whole files are redacted, not hunks, which could cut a key in two.
-		sides[i] = redactor.String(strings.ToValidUTF8(string(raw[i]), string(utf8.RuneError)))
+		*text, change.Private = string(content), change.Private || withheld(c, e.Mode)
 	}
-	if sides[0] == sides[1] && !bytes.Equal(raw[0], raw[1]) {
-		return "", "a sensitive value changes"
+	if !change.Private {
+		for _, original := range d.shipped.originals(d.ctx, c.Path, change.Before, change.After) {
+			d.redactor.LearnShipped(original)
+		}
 	}
-	lines := slices.Collect(strings.Lines(udiff.Unified("a", "b", sides[0], sides[1])))
-	lines = lines[min(2, len(lines)):]
-	if extra := len(lines) - maxDiffLines; extra > 0 {
-		lines, note = lines[:maxDiffLines], fmt.Sprintf("%d more lines of the diff are not shown", extra)
+	hunks, more, err := d.redactor.Diff(change)
+	switch {
+	case err != nil:
+		return "", "contents not shown: " + err.Error()
+	case more > 0:
+		return hunks, fmt.Sprintf("%d more lines of the diff are not shown", more)
 	}
-	return strings.Join(lines, ""), note
+	return hunks, ""
+}
+
+// originalOf names the file of which a new one is a copy, if the same fix changed that too. That is how backups are made.
+func originalOf(c sandbox.Change, all []sandbox.Change) string {
+	if c.Before != nil || c.After == nil || !c.After.Mode.IsRegular() || c.After.Size == 0 {
+		return ""
+	}
+	for _, other := range all {
+		if other.Before != nil && other.Before.SameContent(c.After) {
+			return other.Path
+		}
+	}
+	return ""
 }
 
 // withheld also counts a file as private if a directory above it keeps others out, or is gone and may have.

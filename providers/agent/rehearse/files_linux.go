@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"remedy/config/base/redact"
 	"remedy/planner/sid"
 	"remedy/providers/agent/undo"
 )
@@ -23,9 +24,10 @@ func exists(name string) bool {
 func validator(paths ...string) trial {
 	return trial{concerns: touches(paths...), writes: true, run: func(ctx context.Context) (problems []problem) {
 		for _, p := range undo.Validate(ctx, paths) {
-			_, complaint, _ := strings.Cut(p.Output, "exit status ")
-			complaint = strings.TrimLeft(cmp.Or(complaint, p.Output), "0123456789: ")
-			problems = append(problems, problemf(p.Hazard, "", "The configuration of %s would be invalid: %s.", p.Name, gist(complaint))...)
+			_, status, _ := strings.Cut(p.Output, "exit status ")
+			_, complaint, _ := strings.Cut(status, ": ")
+			complaint = cmp.Or(complaint, p.Output)
+			problems = append(problems, problemf(p.Hazard, "", "The configuration of %s would be invalid: %s.", p.Name, gist(ctx, complaint))...)
 		}
 		return problems
 	}}
@@ -37,7 +39,7 @@ var (
 )
 
 // checkPAM finds lines that make a whole service fail: bad syntax, or a module or file that is missing.
-func checkPAM(context.Context) []problem {
+func checkPAM(ctx context.Context) []problem {
 	services, _ := filepath.Glob("/etc/pam.d/*")
 	modules, configs := pamModuleDirs(), []string{"/etc/pam.d", "/usr/lib/pam.d"}
 	var problems []problem
@@ -49,7 +51,7 @@ func checkPAM(context.Context) []problem {
 		for line := range strings.Lines(pamComment.ReplaceAllString(string(text), " ")) {
 			line = strings.TrimSpace(line)
 			if fault := pamFault(line, modules, configs); fault != "" {
-				problems = append(problems, problemf(sid.PAMInvalid, service+fault, "%s would %s.", service, fault)...)
+				problems = append(problems, problemf(sid.PAMInvalid, service+fault, "%s would %s.", service, redact.From(ctx).Output(fault))...)
 			}
 		}
 	}

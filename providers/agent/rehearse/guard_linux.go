@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"remedy/config/base/redact"
 	"remedy/config/base/subtree"
 	"remedy/planner/sid"
 	"remedy/planner/state"
@@ -165,8 +166,8 @@ func runTool(ctx context.Context, name string, args ...string) (string, error) {
 	return string(out), err
 }
 
-// gist is the start of a program's complaint, on one line.
-func gist(output string) string {
-	lines := strings.FieldsFunc(output, func(r rune) bool { return r == '\n' || r == '\r' })
+// gist is the start of a program's complaint, on one line, with what it may quote of the host's files elided.
+func gist(ctx context.Context, output string) string {
+	lines := strings.FieldsFunc(redact.From(ctx).Output(output), func(r rune) bool { return r == '\n' || r == '\r' })
 	return strings.TrimSuffix(strings.Join(strings.Fields(strings.Join(lines[:min(2, len(lines))], "; ")), " "), ".")
 }

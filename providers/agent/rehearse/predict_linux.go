@@ -29,7 +29,7 @@ func (r *rehearsal) predict(result converge.Result, doubted map[scap.RuleID]bool
 			f.Prediction = state.AfterApply
 		}
 		if f.Prediction != state.WillPass {
-			f.Output = r.redactor.String(outcome.Output)
+			f.Output = r.redactor.Output(outcome.Output)
 		}
 		fixes = append(fixes, &f.RehearsedFix)
 	}

@@ -27,12 +27,12 @@ func TestRehearsal(t *testing.T) {
 		)
 		want := []*state.RehearsedFix{
 			{Rule: "edit", Prediction: state.WillPass, Files: []state.FileChange{
-				{Path: "/etc/old", Action: state.Deleted, Diff: "@@ -1 +0,0 @@\n-gone\n"},
-				{Path: "/etc/t.conf", Action: state.Modified, Diff: "@@ -1,2 +1,2 @@\n a\n-b\n+c\n", Notes: []string{"mode 0644 -> 0664", "owner root:root -> root:adm"}},
+				{Path: "/etc/old", Action: state.Deleted, Diff: "@@ -1 +0,0 @@\n-[…]\n"},
+				{Path: "/etc/t.conf", Action: state.Modified, Diff: "@@ -2 +2 @@\n-b\n+c\n", Notes: []string{"mode 0644 -> 0664", "owner root:root -> root:adm"}},
 				{Path: "/etc/t.link", Action: state.Created, Notes: []string{"link to t.conf"}},
 			}},
 			{Rule: "again", Prediction: state.WillPass,
-				Files:   []state.FileChange{{Path: "/etc/t.conf", Action: state.Modified, Diff: "@@ -1,2 +1,3 @@\n a\n c\n+d\n"}},
+				Files:   []state.FileChange{{Path: "/etc/t.conf", Action: state.Modified, Diff: "@@ -2 +2,2 @@\n c\n+d\n"}},
 				Effects: []state.Effect{{Kind: state.UnitEffect, Detail: "restart cron.service"}, {Kind: state.SysctlEffect, Detail: "net.ipv4.ip_default_ttl = 33 (was 64)"}}},
 		}
 		if diff := cmp.Diff(want, r.Fixes[:2]); diff != "" {

@@ -61,7 +61,7 @@ func run(ctx context.Context, j job, progress func(scap.RuleID)) (state.Rehearsa
 // Handler is the part of a rehearsal that runs in the sandbox.
 func Handler(box *sandbox.Box) rpc.Handler {
 	return opRehearse.Handle(func(ctx context.Context, j job, progress func(scap.RuleID)) (state.Rehearsal, error) {
-		r, err := newRehearsal(box, j, progress)
+		r, err := newRehearsal(ctx, box, j, progress)
 		if err != nil {
 			return state.Rehearsal{}, err
 		}

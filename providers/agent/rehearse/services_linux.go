@@ -17,6 +17,8 @@ import (
 	"strings"
 	"time"
 
+	"remedy/config/base/redact"
+	"remedy/config/base/shell"
 	"remedy/planner/plan"
 	"remedy/planner/sid"
 	"remedy/providers/agent/ports"
@@ -161,14 +163,17 @@ func (s services) commandTrials() []trial {
 		run := func(ctx context.Context) []problem {
 			ctx, cancel := context.WithTimeout(ctx, patience)
 			defer cancel()
-			out, err := runTool(ctx, "bash", "-c", check.Target)
+			redact.From(ctx).Learn(slices.Values([]string{check.Target}))
+			cmd := shell.Command(ctx, "bash", check.Target)
+			cmd.WaitDelay = time.Second
+			out, err := cmd.CombinedOutput()
 			if err == nil {
 				worked = true
 				return nil
 			}
 			exit, ran := errors.AsType[*exec.ExitError](err)
 			subject := strconv.FormatBool(ran && exit.ExitCode() == notFound)
-			return problemf(sid.HealthcheckBroken, subject, "The healthcheck %q would fail: %s.", check.Name, cmp.Or(gist(out), err.Error()))
+			return problemf(sid.HealthcheckBroken, subject, "The healthcheck %q would fail: %s.", check.Name, cmp.Or(gist(ctx, string(out)), err.Error()))
 		}
 		trials = append(trials, trial{writes: true, run: run, concerns: func(c sandbox.Changes) bool {
 			return mayAffectServices(c) || worked && mayAffectLogin(c)

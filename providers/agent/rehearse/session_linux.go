@@ -83,7 +83,7 @@ func (a *access) connect(ctx context.Context, options []string) (*session, error
 	})
 	if err != nil {
 		s.close()
-		return nil, refusal(err, s.log.String())
+		return nil, refusal(ctx, err, s.log.String())
 	}
 	s.client = ssh.NewClient(conn, channels, requests)
 	return s, nil
@@ -124,14 +124,14 @@ var (
 )
 
 // refusal prefers sshd's own words to the client's, which only knows that it was not let in.
-func refusal(err error, log string) error {
+func refusal(ctx context.Context, err error, log string) error {
 	if mismatch, ok := errors.AsType[*ssh.AlgorithmNegotiationError](err); ok {
 		return fmt.Errorf("no %s algorithm would be left in common, since sshd would offer only %s",
 			strings.TrimPrefix(mismatch.What, "client to server "), strings.Join(mismatch.RequestedAlgorithms, ", "))
 	}
 	for line := range strings.Lines(log) {
 		if !routine.MatchString(line) {
-			return fmt.Errorf("sshd says %q", gist(incidental.ReplaceAllString(line, "")))
+			return fmt.Errorf("sshd says %q", gist(ctx, incidental.ReplaceAllString(line, "")))
 		}
 	}
 	return errors.New("sshd would refuse it")

@@ -8,12 +8,12 @@ import (
 	"strings"
 
 	"remedy/config/base/phrase"
+	"remedy/config/base/redact"
 	"remedy/config/scap"
 	"remedy/planner/plan"
 	"remedy/planner/state"
 	"remedy/providers/agent/converge"
 	"remedy/providers/agent/pathhash"
-	"remedy/providers/agent/redact"
 	"remedy/providers/agent/sandbox"
 	"remedy/providers/scanner"
 )
@@ -21,12 +21,13 @@ import (
 // rehearsal is one run of the steps in a sandbox.
 type rehearsal struct {
 	job
-	box      *sandbox.Box
-	scanner  *scanner.Scanner
-	redactor *redact.Redactor
-	progress func(scap.RuleID)
-	guard    *guard
-	packages packages
+	box       *sandbox.Box
+	scanner   *scanner.Scanner
+	redactor  *redact.Redactor
+	describer describer
+	progress  func(scap.RuleID)
+	guard     *guard
+	packages  packages
 
 	// fixes holds what is known of each step that has run.
 	fixes map[scap.RuleID]*fix
@@ -41,13 +42,16 @@ type fix struct {
 	guessed bool
 }
 
-func newRehearsal(box *sandbox.Box, j job, progress func(scap.RuleID)) (*rehearsal, error) {
-	s, err := scanner.New(j.Checks, scanner.Options{Systemd: box.Systemd()})
+func newRehearsal(ctx context.Context, box *sandbox.Box, j job, progress func(scap.RuleID)) (*rehearsal, error) {
+	redactor := redact.From(ctx)
+	redactor.SetSecrets(j.Secrets)
+	redactor.Learn(plan.Texts(j.Steps...))
+	s, err := scanner.New(j.Checks, scanner.Options{Systemd: box.Systemd(), Redactor: redactor})
 	if err != nil {
 		return nil, err
 	}
 	return &rehearsal{
-		job: j, box: box, scanner: s, redactor: redact.New(j.Secrets), progress: progress,
+		job: j, box: box, scanner: s, redactor: redactor, describer: describer{ctx: ctx, redactor: redactor}, progress: progress,
 		fixes: map[scap.RuleID]*fix{}, timeline: timeline{box: box},
 	}, nil
 }
@@ -170,7 +174,7 @@ func (r *rehearsal) after(ctx context.Context, step *plan.Step, attempt converge
 	if changes.Empty() {
 		return true, nil
 	}
-	describe(&f.RehearsedFix, changes, r.redactor)
+	r.describer.describe(&f.RehearsedFix, changes)
 	if slices.ContainsFunc(changes.Files, inPackageDatabase) {
 		packages = listPackages(ctx)
 		f.Installed, f.Removed = append(f.Installed, packages.notIn(r.packages)...), append(f.Removed, r.packages.notIn(packages)...)

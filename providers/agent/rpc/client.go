@@ -8,15 +8,22 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"remedy/config/base/debuglog"
 )
 
 // cancelGrace is how long a cancelled call waits for its handler to stop.
 const cancelGrace = 5 * time.Second
 
+// maxLogLine bounds a line of the server's debug log.
+const maxLogLine = 64 << 10
+
 // Client is the calling end of a connection. It is safe for concurrent use, and trusts nothing that
 // the server sends.
 type Client struct {
 	wire *wire
+	// logs is the context of this connection's log lines. It is never cancelled.
+	logs context.Context
 
 	mu      sync.Mutex
 	lastID  callID
@@ -26,14 +33,15 @@ type Client struct {
 // inbox queues a call's frames, so that a slow caller holds up no other.
 type inbox struct {
 	frames []frame
-	size   int
-	ready  chan struct{}
+	// received counts all the bytes that the call was sent, whether or not they are still queued.
+	received int
+	ready    chan struct{}
 }
 
 // Dial shakes hands with a server that writes to r and reads from w. ctx limits the handshake only.
 // The caller closes r and w when it is done with the client, or when Dial fails.
 func Dial(ctx context.Context, r io.Reader, w io.Writer, version Version) (*Client, error) {
-	c := &Client{wire: newWire(r, w), pending: map[callID]*inbox{}}
+	c := &Client{wire: newWire(r, w), logs: context.WithoutCancel(ctx), pending: map[callID]*inbox{}}
 	greeted := make(chan struct{})
 	go func() {
 		if err := version.checkGreeting(c.wire.in); err != nil {
@@ -45,6 +53,9 @@ func Dial(ctx context.Context, r io.Reader, w io.Writer, version Version) (*Clie
 	}()
 	select {
 	case <-greeted:
+		if debuglog.On(ctx) {
+			_ = c.wire.send(ctx, frame{kind: kindLog}.marshal()) // if it fails, so does the first call
+		}
 		return c, nil
 	case <-c.Done():
 		return nil, c.Err()
@@ -69,6 +80,13 @@ func (c *Client) Done() <-chan struct{} { return c.wire.life.Done() }
 func (c *Client) Err() error { return context.Cause(c.wire.life) }
 
 func (c *Client) deliver(f frame) error {
+	if f.kind == kindLog {
+		line, err := decode[debuglog.Line](f.payload, &limits{memory: maxLogLine, depth: 8})
+		if err == nil {
+			line.Log(c.logs)
+		}
+		return nil // a line that is too long is not worth the connection
+	}
 	if f.kind != kindEvent && f.kind != kindResult && f.kind != kindError {
 		return fmt.Errorf("%w: a server may not make calls", ErrProtocol)
 	}
@@ -78,9 +96,9 @@ func (c *Client) deliver(f frame) error {
 	if box == nil {
 		return nil // its caller has given up
 	}
-	const overhead = 64
-	if box.size += len(f.payload) + overhead; box.size > 2*MaxMessage {
-		return fmt.Errorf("%w: over %d MiB of events are waiting", ErrTooLarge, 2*MaxMessage>>20)
+	box.received += len(f.payload) + messageCost
+	if box.received > MaxAnswer {
+		return fmt.Errorf("%w: one call was answered with over %d MiB", ErrTooLarge, MaxAnswer>>20)
 	}
 	box.frames = append(box.frames, f)
 	select {
@@ -109,7 +127,7 @@ func (c *Client) take(box *inbox) []frame {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	frames := box.frames
-	box.frames, box.size = nil, 0
+	box.frames = nil
 	return frames
 }
 
@@ -164,7 +182,7 @@ func (c *Client) await(ctx context.Context, box *inbox, onEvent func([]byte) err
 }
 
 func fromWire(payload []byte) error {
-	remote, err := decode[RemoteError](payload)
+	remote, err := decode[RemoteError](payload, answerLimits())
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,6 @@
 package rpc
 
 import (
-	"bytes"
 	"encoding/binary"
 	"fmt"
 	"io"
@@ -28,6 +27,7 @@ const (
 	kindError
 	kindGoodbye // a terminal has no end of file
 	kindPing
+	kindLog // from a client it asks for the debug log, and from a server it is a line of that
 )
 
 type callID uint32
@@ -58,15 +58,13 @@ func readFrame(r io.Reader) (frame, error) {
 	}
 	f := frame{kind: kind(header[0]), id: callID(binary.BigEndian.Uint32(header[2:]))}
 	size := int64(binary.BigEndian.Uint32(header[6:]))
-	if f.kind < kindCall || f.kind > kindPing || header[1] > 1 || size > maxPayload {
+	if f.kind < kindCall || f.kind > kindLog || header[1] > 1 || size > maxPayload {
 		return frame{}, fmt.Errorf("%w: it sent %q", ErrProtocol, header)
 	}
-	// The buffer grows with what arrives, not with what the header claims.
-	var payload bytes.Buffer
-	if _, err := io.CopyN(&payload, r, size); err != nil {
+	f.payload = make([]byte, size)
+	if _, err := io.ReadFull(r, f.payload); err != nil {
 		return frame{}, err
 	}
-	f.payload = payload.Bytes()
 	if header[1] == 0 {
 		return f, nil
 	}

@@ -2,15 +2,17 @@
 //
 // Declare an operation as a constant of type [Op] or [Stream], give its handler to a [Server], and
 // call it through the [Client] that [Dial] returns. Calls run concurrently and can be cancelled.
-// Values travel as gob, which drops unexported fields and turns a pointer to a zero number, string
-// or bool into nil. Errors keep their identity: see [RemoteError].
+// Values lose their unexported fields, may hold no interface, and an empty slice or map arrives as nil.
+// Errors keep their codes: see [RemoteError]. Whatever a server sends, a call takes bounded memory: see [MaxAnswer].
 package rpc
 
 import (
-	"bytes"
 	"context"
-	"encoding/gob"
 	"fmt"
+	"log/slog"
+	"time"
+
+	"remedy/config/base/debuglog"
 )
 
 // None is the request or response of an operation that has none.
@@ -43,7 +45,7 @@ func (op Op[Req, Resp]) Call(ctx context.Context, c *Client, req Req) (Resp, err
 // Handle binds the operation to its implementation. Any goroutine may call emit until f returns.
 func (op Stream[Req, Event, Resp]) Handle(f func(ctx context.Context, req Req, emit func(Event)) (Resp, error)) Handler {
 	return Handler{string(op), func(ctx context.Context, request []byte, emit func([]byte)) ([]byte, error) {
-		req, err := decode[Req](request)
+		req, err := decode[Req](request, requestLimits())
 		if err != nil {
 			return nil, err
 		}
@@ -75,38 +77,19 @@ func (op Stream[Req, Event, Resp]) Call(ctx context.Context, c *Client, req Req,
 	if err != nil {
 		return none, fmt.Errorf("%s: %w", string(op), err)
 	}
+	allowed := answerLimits()
+	start := time.Now()
+	slog.DebugContext(c.logs, "call", "op", string(op), "bytes", len(request))
 	response, err := c.call(ctx, string(op), request, func(data []byte) error {
-		event, err := decode[Event](data)
+		event, err := decode[Event](data, allowed)
 		if err == nil && onEvent != nil {
 			onEvent(event)
 		}
 		return err
 	})
+	slog.DebugContext(c.logs, "call ended", "op", string(op), "bytes", len(response), debuglog.Took(start), "error", err)
 	if err != nil {
 		return none, err
 	}
-	return decode[Resp](response)
-}
-
-// envelope lets gob carry what it refuses at the top level, such as a nil pointer.
-type envelope[T any] struct{ Value T }
-
-func encode[T any](value T) ([]byte, error) {
-	var buf bytes.Buffer
-	if err := gob.NewEncoder(&buf).Encode(envelope[T]{value}); err != nil {
-		return nil, err
-	}
-	if buf.Len() > MaxMessage {
-		return nil, fmt.Errorf("%w: %d MiB, and the limit is %d MiB", ErrTooLarge, buf.Len()>>20, MaxMessage>>20)
-	}
-	return buf.Bytes(), nil
-}
-
-func decode[T any](data []byte) (T, error) {
-	var e envelope[T]
-	if err := gob.NewDecoder(bytes.NewReader(data)).Decode(&e); err != nil {
-		var none T
-		return none, fmt.Errorf("%w: %w", ErrProtocol, err)
-	}
-	return e.Value, nil
+	return decode[Resp](response, allowed)
 }

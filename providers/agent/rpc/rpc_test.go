@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+
+	"remedy/config/base/errcode"
 )
 
 const (
@@ -24,7 +26,7 @@ const (
 	opCount Stream[int, int, bool] = "count"
 )
 
-var errBusy = errors.New("busy")
+var errBusy = errcode.New("busy", "busy")
 
 type holderError struct{ Holder string }
 
@@ -105,8 +107,16 @@ func TestErrorsKeepTheirIdentityOverTwoConnections(t *testing.T) {
 	if !errors.Is(err, errBusy) || !errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, ErrLost) {
 		t.Errorf("wrong sentinels in %#v", err)
 	}
-	if held, ok := errors.AsType[*holderError](err); !ok || held.Holder != "run-7" {
-		t.Errorf("errors.As gave %v", held)
+}
+
+func TestErrorsAreToldApartByCodeAndNotByText(t *testing.T) {
+	c, _ := connect(t, Server{
+		Handlers: []Handler{failing(func(context.Context) error { return errors.Join(errBusy, ErrLost, errors.New(ErrVersion.Error())) })},
+		Redact:   strings.NewReplacer("busy", "***").Replace,
+	})
+	_, err := opFail.Call(t.Context(), c, None{})
+	if !errors.Is(err, errcode.New("busy", "reworded")) || errors.Is(err, ErrVersion) || errors.Is(err, ErrLost) {
+		t.Errorf("wrong sentinels in %#v", err)
 	}
 }
 
@@ -241,7 +251,7 @@ func (g gate) Read([]byte) (int, error) {
 func FuzzClient(f *testing.F) {
 	event, _ := encode(7)
 	result, _ := encode(true)
-	failure, _ := encode(*toWire(&holderError{"x"}, strings.Clone))
+	failure, _ := encode(toWire(&holderError{"x"}, strings.Clone))
 	f.Add(append(frame{kindEvent, 1, event}.marshal(), frame{kindResult, 1, result}.marshal()...))
 	f.Add(frame{kindError, 1, failure}.marshal())
 	f.Add(frame{kindResult, 1, make([]byte, 2*compressFrom)}.marshal())
@@ -254,7 +264,6 @@ func FuzzClient(f *testing.F) {
 		defer c.Close()
 		_, err = opCount.Call(t.Context(), c, 1, nil)
 		_, remote := errors.AsType[*RemoteError](err)
-		_, _ = errors.AsType[*holderError](err)
 		if err != nil && !remote && !errors.Is(err, ErrLost) && !errors.Is(err, ErrProtocol) {
 			t.Errorf("untyped error: %v", err)
 		}

@@ -8,6 +8,9 @@ import (
 	"io"
 	"runtime/debug"
 	"sync"
+	"time"
+
+	"remedy/config/base/debuglog"
 )
 
 // Server is the serving end of a connection.
@@ -16,13 +19,15 @@ type Server struct {
 	Handlers []Handler
 	// Redact, if set, is applied to the text of errors before they are sent.
 	Redact func(string) string
+	// StartLog, if set, is called when the client asks for the debug log, with the way to send it a line.
+	StartLog func(send func(debuglog.Line))
 }
 
 // Serve answers calls, each on its own goroutine, until the client closes r, falls silent or ctx
 // ends. It then cancels the calls that are still running and waits for them. A client that closes
 // r is no error.
 func (s Server) Serve(ctx context.Context, r io.Reader, w io.Writer) error {
-	c := &serving{redact: s.Redact, handlers: map[string]Handler{}, running: map[callID]context.CancelFunc{}}
+	c := &serving{redact: s.Redact, startLog: s.StartLog, handlers: map[string]Handler{}, running: map[callID]context.CancelFunc{}}
 	if c.redact == nil {
 		c.redact = func(text string) string { return text }
 	}
@@ -54,6 +59,7 @@ func (s Server) Serve(ctx context.Context, r io.Reader, w io.Writer) error {
 type serving struct {
 	wire     *wire
 	redact   func(string) string
+	startLog func(send func(debuglog.Line))
 	handlers map[string]Handler
 	calls    sync.WaitGroup
 
@@ -70,6 +76,10 @@ func (c *serving) dispatch(ctx context.Context, f frame) error {
 		return ctx.Err()
 	case f.kind == kindGoodbye:
 		return io.EOF
+	case f.kind == kindLog:
+		if c.startLog != nil {
+			c.startLog(c.sendLog)
+		}
 	case f.kind == kindCancel:
 		if cancel != nil {
 			cancel()
@@ -81,6 +91,15 @@ func (c *serving) dispatch(ctx context.Context, f frame) error {
 		return fmt.Errorf("%w: unexpected message for call %d", ErrProtocol, f.id)
 	}
 	return nil
+}
+
+// sendLog drops the line rather than wait long, since a controller that has gone must not hold up a fix or an undo.
+func (c *serving) sendLog(line debuglog.Line) {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	if payload, err := encode(line); err == nil {
+		_ = c.wire.send(ctx, frame{kind: kindLog, payload: payload}.marshal())
+	}
 }
 
 func (c *serving) answer(ctx context.Context, call frame) {
@@ -97,9 +116,9 @@ func (c *serving) answer(ctx context.Context, call frame) {
 		reply(kindResult, response)
 		return
 	}
-	payload, err := encode(*toWire(err, c.redact))
+	payload, err := encode(toWire(err, c.redact))
 	if err != nil {
-		payload, _ = encode(*toWire(err, c.redact)) // this one is short
+		payload, _ = encode(toWire(err, c.redact)) // this one is short
 	}
 	reply(kindError, payload)
 }

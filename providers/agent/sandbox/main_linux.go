@@ -10,6 +10,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"remedy/config/base/debuglog"
+	"remedy/config/base/redact"
 	"remedy/providers/agent/rpc"
 )
 
@@ -35,8 +37,12 @@ func Main(ctx context.Context, args []string, std Streams, handlers func(*Box) [
 	enter := opEnter.Handle(func(_ context.Context, req enterRequest) (rpc.None, error) {
 		return rpc.None{}, box.enter(req)
 	})
+	redactor := &redact.Redactor{}
+	server := rpc.Server{Handlers: append(handlers(box), enter), Redact: redactor.String, StartLog: func(send func(debuglog.Line)) {
+		debuglog.Start(redactor, func(line debuglog.Line) { send(line.From("sandbox")) })
+	}}
 	// The caller's context may end on a signal, which a fix can send.
-	if err := (rpc.Server{Handlers: append(handlers(box), enter)}).Serve(context.WithoutCancel(ctx), conn, conn); err != nil {
+	if err := server.Serve(redact.With(context.WithoutCancel(ctx), redactor), conn, conn); err != nil {
 		return 1, err
 	}
 	return 0, nil

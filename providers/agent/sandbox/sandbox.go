@@ -13,8 +13,9 @@
 package sandbox
 
 import (
-	"errors"
 	"io"
+
+	"remedy/config/base/errcode"
 )
 
 // Verb is the hidden command-line verb that leads to [Main].
@@ -22,9 +23,9 @@ const Verb = "sandbox"
 
 var (
 	// ErrUnavailable is wrapped, with the reason, when the host cannot give a sandbox.
-	ErrUnavailable = errors.New("no sandbox")
+	ErrUnavailable = errcode.New("no-sandbox", "no sandbox")
 	// ErrFull means that the sandbox has used its share of the host's memory.
-	ErrFull = errors.New("the fixes need more memory than the host, or remedy's cgroup, can spare")
+	ErrFull = errcode.New("sandbox-full", "the fixes need more memory than the host, or remedy's cgroup, can spare")
 )
 
 // Options adjust a sandbox.

@@ -3,12 +3,12 @@
 package wire
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"remedy/config/base/errcode"
 	"remedy/config/base/subtree"
 	"remedy/config/scap"
 	"remedy/planner/sid"
@@ -17,9 +17,9 @@ import (
 
 // Errors that callers tell apart, beside those of package journal.
 var (
-	ErrFired        = errors.New("the watchdog has already undone these changes")
-	ErrNoCheckpoint = errors.New("the host has no such checkpoint")
-	ErrRefused      = errors.New("a write was refused, because it could not have been undone")
+	ErrFired        = errcode.New("watchdog-fired", "the watchdog has already undone these changes")
+	ErrNoCheckpoint = errcode.New("no-checkpoint", "the host has no such checkpoint")
+	ErrRefused      = errcode.New("write-refused", "a write was refused, because it could not have been undone")
 )
 
 // Checkpoint names a saved state that a group of fixes can be taken back to.

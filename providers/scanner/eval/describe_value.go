@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"remedy/config/base/redact"
 	"remedy/config/scap/oval"
 )
 
@@ -15,15 +16,19 @@ func (d *describer) operand(entity *oval.Entity) string {
 	}
 	resolved := d.variable(entity.Variable)
 	quantity := map[oval.Check]string{oval.All: "each", oval.AtLeastOne: "any", oval.NoneSatisfy: "none", oval.OnlyOne: "one"}[entity.VarCheck]
+	show := literal
+	if resolved.fromHost {
+		show = func(text string) string { return literal(redact.From(d.ctx).Setting(text)) }
+	}
 	switch {
 	case (len(resolved.texts) == 0 || resolved.secret) && entity.VarCheck != oval.All:
 		return quantity + " of <" + d.derivation(d.doc.Variables[entity.Variable]) + ">"
 	case len(resolved.texts) == 0 || resolved.secret:
 		return "<" + d.derivation(d.doc.Variables[entity.Variable]) + ">"
 	case len(resolved.texts) == 1 && entity.VarCheck != oval.NoneSatisfy:
-		return literal(resolved.texts[0])
+		return show(resolved.texts[0])
 	}
-	return quantity + " of [" + list(resolved.texts, literal) + "]"
+	return quantity + " of [" + list(resolved.texts, show) + "]"
 }
 
 func literal(text string) string {

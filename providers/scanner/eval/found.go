@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"remedy/config/base/redact"
 	"remedy/config/scap/oval"
 	"remedy/providers/scanner/compare"
 	"remedy/providers/scanner/probe"
@@ -26,7 +27,7 @@ func (e *Evaluator) found(test *oval.Test) []string {
 		if collected.secret {
 			return []string{"an error " + hidden}
 		}
-		return []string{clip("an error: "+oneLine(collected.cause.Error()), maxFound)}
+		return []string{clip("an error: "+oneLine(redact.From(e.ctx).Output(collected.cause.Error())), maxFound)}
 	case len(collected.items) == 0:
 		return []string{"nothing"}
 	case collected.secret:
@@ -159,7 +160,9 @@ func (e *Evaluator) describeField(kind oval.Kind, item *probe.Item, name string,
 		if masked || e.withheld(kind, item, field) {
 			return hidden
 		}
-		if field.Status == probe.Exists {
+		if field.Status == probe.Exists && isFreeText(kind, field) {
+			texts = append(texts, redact.From(e.ctx).Setting(field.Value))
+		} else if field.Status == probe.Exists {
 			texts = append(texts, field.Value)
 		}
 	}
@@ -167,6 +170,20 @@ func (e *Evaluator) describeField(kind oval.Kind, item *probe.Item, name string,
 		return "(none)"
 	}
 	return list(texts, func(text string) string { return literal(strings.Trim(text, "\n")) })
+}
+
+// isFreeText reports whether a field may hold anything that someone wrote. Those that cannot are listed, so that the
+// fields of a new probe are elided.
+func isFreeText(kind oval.Kind, field probe.Field) bool {
+	switch field.Name {
+	case "filepath", "path", "filename", "canonical_path", "mount_point", "fs_type", "type", "name", "unit", "username", "property",
+		"dependency", "arch", "epoch", "version", "release", "evr", "extended_name", "signature_keyid", "family", "protocol", "program_name",
+		"local_address", "local_full_address", "machine_class", "os_name", "os_release", "processor_type", "var_ref":
+		return false
+	case "value":
+		return kind != "sysctl" || strings.Trim(field.Value, "-0123456789 \t") != ""
+	}
+	return field.Datatype != oval.Int && field.Datatype != oval.Boolean
 }
 
 // withheld reports whether a field's value must stay on the host.

@@ -91,11 +91,11 @@ func TestWhatIsUnsupportedIsAnError(t *testing.T) {
 }
 
 func TestEvidenceWithholdsWhatOnlyRootMayRead(t *testing.T) {
-	const secret = "hunter2"
+	const harmless, secret = "4711", "hunter2"
 	root := t.TempDir()
 	must(t, os.Mkdir(filepath.Join(root, "private"), 0o700))
 	for name, mode := range map[string]os.FileMode{"open": 0o644, "closed": 0o600, "private/open": 0o644} {
-		must(t, os.WriteFile(filepath.Join(root, name), []byte("key="+secret+"\n"), mode))
+		must(t, os.WriteFile(filepath.Join(root, name), []byte("key="+harmless+" "+secret+"\n"), mode))
 		must(t, os.Chmod(filepath.Join(root, name), mode))
 	}
 	must(t, os.Symlink("/private/open", filepath.Join(root, "link")))
@@ -108,23 +108,24 @@ func TestEvidenceWithholdsWhatOnlyRootMayRead(t *testing.T) {
 			"a variable in a state":   of("", append(read, object(1, "family", ""), state(1, "family", `<family var_ref="#v1"/>`))...),
 		} {
 			e := c.evaluator(t, root, "")
-			if said := fmt.Sprint(e.Explain(definition), e.Definition(definition)); strings.Contains(said, secret) != shown {
+			said := fmt.Sprint(e.Explain(definition), e.Definition(definition))
+			if strings.Contains(said, harmless) != shown || strings.Contains(said, secret) {
 				t.Errorf("%s from %s: shown should be %v: %s", name, file, shown, said)
 			}
 		}
 	}
 	masked := of("", text(1, "open", "key=(.*)"), state(1, tfc, `<subexpression mask="true">x</subexpression>`))
-	if said := fmt.Sprint(masked.evaluator(t, root, "").Explain(definition)); strings.Contains(said, secret) {
+	if said := fmt.Sprint(masked.evaluator(t, root, "").Explain(definition)); strings.Contains(said, harmless) {
 		t.Errorf("a masked entity is shown: %s", said)
 	}
 }
 
 func TestEvidenceIsBoundedAndStartsWithTheCulprit(t *testing.T) {
 	root := t.TempDir()
-	must(t, os.WriteFile(filepath.Join(root, "many"), []byte(strings.Repeat("n=1\n", 999)+"n=2"+strings.Repeat("x", 9000)), 0o644))
+	must(t, os.WriteFile(filepath.Join(root, "many"), []byte(strings.Repeat("n=1\n", 999)+"n=2"+strings.Repeat(" x", 9000)), 0o644))
 	must(t, os.Chmod(filepath.Join(root, "many"), 0o644))
 	got := of("", text(1, "many", `^n=(\d).*`), state(1, tfc, number("subexpression", "equals", "1"))).evaluator(t, root, "").Explain(definition)
-	if len(got.Found) != 6 || !strings.HasPrefix(got.Found[0], "/many: n=2x") || len(got.Found[0]) > 400 || got.Found[5] != "and 995 more" {
+	if len(got.Found) != 6 || !strings.HasPrefix(got.Found[0], "/many: n=2 x") || len(got.Found[0]) > 400 || got.Found[5] != "and 995 more" {
 		t.Errorf("found: %q", got.Found)
 	}
 	if want := `some text matching ^n=(\d).* in /many`; got.Comment != want {

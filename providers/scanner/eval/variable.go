@@ -19,6 +19,8 @@ type values struct {
 	cause    error
 	// secret says that the values come from text that must stay on the host.
 	secret bool
+	// fromHost says that they come from free text on the host, of which only the harmless words may be shown.
+	fromHost bool
 }
 
 func (v values) fail(cause error) values {
@@ -89,6 +91,7 @@ func (e *Evaluator) function(c *oval.Component) values {
 		operands[i] = e.component(operand)
 		result.cause = worse(result.cause, operands[i].cause)
 		result.secret = result.secret || operands[i].secret && c.Function != oval.FuncCount
+		result.fromHost = result.fromHost || operands[i].fromHost && c.Function != oval.FuncCount
 	}
 	if len(operands) == 0 || Blind(result.cause) {
 		return result.fail(cmp.Or(result.cause, fmt.Errorf("%s has no operand", c.Function)))
@@ -150,6 +153,7 @@ func (e *Evaluator) objectComponent(c *oval.Component) values {
 		for _, field := range fields {
 			result.texts, result.datatype = append(result.texts, field.Value), field.Datatype
 			result.secret = result.secret || e.withheld(object.Kind, item, field)
+			result.fromHost = result.fromHost || isFreeText(object.Kind, field)
 		}
 	}
 	return result

@@ -13,7 +13,7 @@ import (
 const tailoredProfile = "xccdf_remedy_profile_resolved"
 
 // Content is what OpenSCAP needs to evaluate a policy: the datastream unchanged, and a tailoring
-// with the site's values. It survives gob.
+// with the site's values. It is plain data, which the agent is sent.
 type Content struct {
 	Datastream []byte // compressed with zstd
 	Tailoring  []byte

@@ -18,6 +18,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
+	"remedy/config/base/redact"
 	"remedy/config/scap"
 	"remedy/planner/state"
 	"remedy/providers/scanner"
@@ -51,7 +52,7 @@ func (s Scanner) Scan(ctx context.Context, request scanner.Request) (state.Scan,
 	for _, rule := range rules {
 		verdict, ok := verdicts[rule.FullID]
 		if !ok {
-			return state.Scan{}, fmt.Errorf("oscap gave no result for %s: %s", rule.ID, ending(complaints))
+			return state.Scan{}, fmt.Errorf("oscap gave no result for %s: %s", rule.ID, redact.From(ctx).Output(ending(complaints)))
 		}
 		scan.Results = append(scan.Results, state.Result{Rule: rule.ID, Result: verdict})
 	}

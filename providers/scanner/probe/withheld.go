@@ -4,7 +4,7 @@ import (
 	"io/fs"
 	"path"
 
-	"remedy/providers/agent/redact"
+	"remedy/config/base/redact"
 )
 
 // Withheld reports whether text from a file must stay on the host. A link is judged by its own name

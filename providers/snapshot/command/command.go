@@ -7,14 +7,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/exec"
 	"strings"
 	"time"
 	"unicode"
 
 	"remedy/config/base/detached"
-	"remedy/providers/agent/redact"
+	"remedy/config/base/redact"
+	"remedy/config/base/shell"
 	"remedy/providers/snapshot"
 )
 
@@ -94,9 +93,9 @@ func (c commands) List(ctx context.Context) ([]snapshot.Handle, error) {
 // a later one would hide that there is no snapshot.
 func (c commands) run(ctx context.Context, verb, script string, handle snapshot.Handle) (string, error) {
 	var stdout, stderr limitedBuffer
-	cmd := exec.CommandContext(ctx, "/bin/sh", "-ec", script)
+	cmd := shell.Command(ctx, "/bin/sh", script, "-e")
 	cmd.Dir, cmd.Stdout, cmd.Stderr = c.options.Dir, &stdout, &stderr
-	cmd.Env = append(os.Environ(),
+	cmd.Env = append(cmd.Env,
 		"REMEDY_HOST="+c.options.Host, "REMEDY_SNAPSHOT="+string(handle.Name), "REMEDY_SNAPSHOT_ID="+handle.ID)
 	if err := detached.Run(cmd); err != nil {
 		if ctx.Err() != nil {

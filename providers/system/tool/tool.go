@@ -8,12 +8,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
 
+	"remedy/config/base/debuglog"
+	"remedy/config/base/redact"
 	"remedy/config/base/shell"
 	"remedy/config/base/tail"
 )
@@ -23,6 +26,8 @@ const DefaultTimeout = 5 * time.Minute
 
 // maxSaid bounds how much of a program's output an Error holds.
 const maxSaid = 2000
+
+const maxLoggedArgs = 12
 
 // Find returns the path of a program, or "" if the host has none. The caller's PATH is tried last.
 func Find(name string) string {
@@ -58,18 +63,22 @@ type Error struct {
 	Program string
 	Err     error
 	Said    string // the end of its output, which may hold secrets
+
+	redactor *redact.Redactor
 }
 
+// Error elides what the program said, so the text may leave the host.
 func (e *Error) Error() string {
 	if e.Said == "" {
 		return fmt.Sprintf("%s: %v", e.Program, e.Err)
 	}
-	return fmt.Sprintf("%s: %v: %s", e.Program, e.Err, e.Said)
+	return fmt.Sprintf("%s: %v: %s", e.Program, e.Err, cmp.Or(e.redactor, &redact.Redactor{}).Output(e.Said))
 }
 
 func (e *Error) Unwrap() error { return e.Err }
 
 // Said returns what the program behind err printed or, if that is nothing, the text of err.
+// It may hold secrets: decide by it, but elide it before it is shown.
 func Said(err error) string {
 	if failed, ok := errors.AsType[*Error](err); ok && failed.Said != "" {
 		return failed.Said
@@ -79,6 +88,16 @@ func Said(err error) string {
 
 // Run waits for the program to end. The Result is valid even with an error, which is an *Error.
 func (c Command) Run(ctx context.Context) (Result, error) {
+	start := time.Now()
+	result, err := c.run(ctx)
+	if debuglog.On(ctx) {
+		args := redact.From(ctx).Output(strings.Join(c.Args[1:min(len(c.Args), maxLoggedArgs)], " "))
+		slog.DebugContext(ctx, "program", "name", c.Args[0], "args", args, debuglog.Took(start), "error", err)
+	}
+	return result, err
+}
+
+func (c Command) run(ctx context.Context) (Result, error) {
 	path := Find(c.Args[0])
 	if path == "" {
 		return Result{}, &Error{Program: c.Args[0], Err: exec.ErrNotFound}
@@ -101,7 +120,7 @@ func (c Command) Run(ctx context.Context) (Result, error) {
 	}
 	said := tail.New(maxSaid)
 	fmt.Fprint(said, result.Stdout, result.Stderr)
-	return result, &Error{Program: c.Args[0], Err: err, Said: said.String()}
+	return result, &Error{Program: c.Args[0], Err: err, Said: said.String(), redactor: redact.From(ctx)}
 }
 
 func environment() []string {

@@ -1,14 +1,19 @@
-// Package redact keeps secrets out of what the agent sends: sensitive variables, password hashes,
-// private keys, and the contents of files that only root may read.
+// Package redact decides what text may leave a host.
 //
-// Pass free text through [Redactor.String], and ask [Withheld] before showing a file's contents.
+// No list of names finds every secret, so text from a host is shown only where it is known to be harmless, and the
+// rest is elided. Pass a change to a file through [Redactor.Diff], a file's text through [Redactor.Setting], and
+// what a program printed through [Redactor.Output]. [Redactor.Learn] says which words the fixes and checks use.
+//
+// [Redactor.String] only masks what is known to be secret. It is for names, and for remedy's own sentences.
 package redact
 
 import (
 	"cmp"
+	"context"
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 )
 
 // Mask stands in the place of a secret.
@@ -29,14 +34,37 @@ var (
 	urlPassword  = regexp.MustCompile(`(://[^\s/:@]+:)[^\s/@]+@`)
 )
 
-// Redactor masks secrets in text. A nil Redactor masks all but sensitive variables.
+// Redactor masks and elides text. It is safe for concurrent use, and its zero value is ready.
 type Redactor struct {
-	known *strings.Replacer
+	secrets atomic.Pointer[strings.Replacer]
+	known   vocabulary
 }
 
-// New returns a Redactor that also masks the given values, and each longer line of them: a diff
-// shows a value of several lines one line at a time.
+// New returns a Redactor that masks the given values.
 func New(secrets []string) *Redactor {
+	r := &Redactor{}
+	r.SetSecrets(secrets)
+	return r
+}
+
+type contextKey struct{}
+
+// With returns a context in which From gives r.
+func With(ctx context.Context, r *Redactor) context.Context {
+	return context.WithValue(ctx, contextKey{}, r)
+}
+
+// From returns the Redactor of the connection that ctx serves, or else one that has learned nothing.
+func From(ctx context.Context) *Redactor {
+	if r, ok := ctx.Value(contextKey{}).(*Redactor); ok {
+		return r
+	}
+	return &Redactor{}
+}
+
+// SetSecrets names the values to mask, and with them each longer line of one: a diff shows a value of
+// several lines one line at a time.
+func (r *Redactor) SetSecrets(secrets []string) {
 	const shortestLine = 6
 	var values []string
 	for _, secret := range secrets {
@@ -57,14 +85,19 @@ func New(secrets []string) *Redactor {
 	for _, value := range values {
 		pairs = append(pairs, value, Mask)
 	}
-	return &Redactor{strings.NewReplacer(append(pairs, Mask, Mask)...)}
+	r.secrets.Store(strings.NewReplacer(append(pairs, Mask, Mask)...))
 }
 
-// String returns text with each secret masked.
-func (r *Redactor) String(text string) string {
-	if r != nil {
-		text = r.known.Replace(text)
+func (r *Redactor) maskVariables(text string) string {
+	if secrets := r.secrets.Load(); secrets != nil {
+		return secrets.Replace(text)
 	}
+	return text
+}
+
+// String masks sensitive variables, password hashes, private keys and passwords in well-known places.
+func (r *Redactor) String(text string) string {
+	text = r.maskVariables(text)
 	if strings.Contains(text, "PRIVATE KEY") {
 		text = keyTail.ReplaceAllLiteralString(privateKey.ReplaceAllLiteralString(text, Mask), Mask)
 	}

@@ -41,8 +41,8 @@ func TestString(t *testing.T) {
 	}
 }
 
-func TestNilRedactorMasksHashes(t *testing.T) {
-	if got := (*Redactor)(nil).String("$6$" + strings.Repeat("x", 40)); got != "$6$"+Mask {
+func TestHashesAreMaskedWithoutAnyVariable(t *testing.T) {
+	if got := From(t.Context()).String("$6$" + strings.Repeat("x", 40)); got != "$6$"+Mask {
 		t.Error(got)
 	}
 }

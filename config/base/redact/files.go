@@ -10,16 +10,17 @@ import (
 // Withheld reports whether the contents of the file at the absolute path name must stay on the
 // host: it is a store of secrets whatever its mode, or others may not read it and it is not known to
 // be plain configuration. The caller that knows of a directory above it that others may not enter
-// passes mode 0. What is not withheld still goes through [Redactor.String].
+// passes mode 0. What is not withheld is still elided.
 func Withheld(name string, mode fs.FileMode) bool {
 	name = path.Clean(name)
-	if holdsSecrets(name) {
+	if HoldsSecrets(name) {
 		return true
 	}
 	return mode.Perm()&0o004 == 0 && !plain(name)
 }
 
-func holdsSecrets(name string) bool {
+// HoldsSecrets reports whether the file is a store of keys or passwords, of which not even an elided diff is shown.
+func HoldsSecrets(name string) bool {
 	base := strings.TrimRight(path.Base(name), "-~")
 	return matchesAny(base, "shadow", "shadow.*", "gshadow", "gshadow.*", "opasswd", "opasswd.*", "*.key", "*.keytab", "*.p12", "*.pfx",
 		"ssh_host_*_key", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", ".netrc", ".pgpass", "*.secrets") &&
