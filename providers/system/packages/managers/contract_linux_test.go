@@ -1,0 +1,128 @@
+package managers
+
+import (
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"remedy/providers/lab"
+	"remedy/providers/system/packages"
+	"remedy/providers/system/packages/apt"
+	"remedy/providers/system/packages/dnf"
+)
+
+// subject is a manager on a host that uses it.
+type subject struct {
+	manager packages.Manager
+	// setup installs the package named library, and the one named app, which needs it.
+	setup        string
+	library, app string
+	config       string // a file of the library
+	list         string // prints the names of the installed packages, with the manager's own tools
+	check        string
+}
+
+func TestApt(t *testing.T) {
+	if !lab.Inside(t) {
+		return
+	}
+	s := subject{
+		manager: apt.New("/"), library: "aide-common", app: "app", config: "/etc/aide/aide.conf",
+		setup: `apt-get install -y aide-common; mkdir -p /run/app/DEBIAN
+			printf 'Package: app\nVersion: 1\nArchitecture: all\nDepends: aide-common\nMaintainer: x\nDescription: x\n' >/run/app/DEBIAN/control
+			dpkg-deb -b /run/app; dpkg -i /run/app.deb`,
+		list:  `dpkg-query -W -f '${db:Status-Status} ${binary:Package}\n' | sed -n 's/^installed //p'`,
+		check: "apt-get check",
+	}
+	contract(t, s)
+
+	status, err := os.ReadFile(apt.StatusFile)
+	if err := apt.New("/").Check(t.Context(), string(status)); err != nil {
+		t.Errorf("the host's own database: %v", err)
+	}
+	if err != nil || apt.New("/").Check(t.Context(), strings.Replace(string(status), "Package: libc6\n", "Package: other\n", 1)) == nil {
+		t.Errorf("a database without libc6 passes, or: %v", err)
+	}
+}
+
+func TestDnf(t *testing.T) {
+	if !lab.InsideOf(t, lab.EL9) {
+		return
+	}
+	contract(t, subject{
+		manager: dnf.New("/"), library: "aide", app: "app", config: "/etc/aide.conf",
+		setup: `dnf -y install aide
+			printf 'Name: app\nVersion: 1\nRelease: 1\nSummary: x\nLicense: x\nBuildArch: noarch\nRequires: aide\n%%description\nx\n%%files\n' >/run/app.spec
+			rpmbuild --define '_rpmdir /run' -bb /run/app.spec; rpm -i /run/noarch/app-*.rpm`,
+		list:  `rpm -qa --qf '%{NAME}\n'`,
+		check: "dnf check",
+	})
+}
+
+func contract(t *testing.T, s subject) {
+	ctx, m := t.Context(), s.manager
+	sh := func(script string) string {
+		t.Helper()
+		out, err := exec.Command("bash", "-euc", "export DEBIAN_FRONTEND=noninteractive; "+script).CombinedOutput()
+		if err != nil {
+			t.Fatalf("%s: %v\n%s", script, err, out)
+		}
+		return string(out)
+	}
+	installed := func() map[string]packages.Package {
+		t.Helper()
+		list, err := m.List(ctx)
+		found, names := map[string]packages.Package{}, []string{}
+		for _, p := range list {
+			if described := m.Describe(p.ID, p.State); described != p {
+				t.Errorf("listed %+v, described %+v", p, described)
+			}
+			if p.Installed {
+				found[p.Name], names = p, append(names, p.Name)
+			}
+		}
+		if diff := cmp.Diff(slices.Sorted(strings.FieldsSeq(sh(s.list+"; "+s.check+" >/dev/null"))), slices.Sorted(slices.Values(names))); err != nil || diff != "" {
+			t.Fatalf("List: %v\n%s", err, diff)
+		}
+		return found
+	}
+	sh(s.setup + "; echo '# mine' >>" + s.config)
+	before := installed()
+	library, app := before[s.library], before[s.app]
+
+	if files := m.Files(ctx, library.ID); !slices.ContainsFunc(files, func(f string) bool { return strings.Contains(f, "/aide") }) || len(m.Files(ctx, "absent")) > 0 {
+		t.Errorf("Files: %q", files)
+	}
+	if err := m.Remove(ctx, packages.Real, library.ID); err == nil {
+		t.Error("a package that another needs was removed")
+	}
+	if stay := packages.RemoveWhatCan(ctx, m, packages.DryRun, []string{library.ID, app.ID}); len(stay) > 0 || len(installed()) != len(before) {
+		t.Errorf("a dry run: %v", stay)
+	}
+	if stay := packages.RemoveWhatCan(ctx, m, packages.Real, []string{library.ID, app.ID}); len(stay) > 0 || len(installed()) != len(before)-2 {
+		t.Errorf("a removal: %v", stay)
+	}
+	sh("grep -q mine " + s.config + "*")
+
+	if err := m.Install(ctx, packages.DryRun, library); err != nil || installed()[s.library].Installed {
+		t.Errorf("a dry run of Install: %v", err)
+	}
+	if err := m.Install(ctx, packages.DryRun, app); err == nil {
+		t.Error("a package that no repository has can be installed")
+	}
+	if err := m.Install(ctx, packages.Real, library); err != nil || installed()[s.library] != library {
+		t.Errorf("Install: %v", err)
+	}
+	if repaired, err := m.Repair(ctx); repaired || err != nil {
+		t.Errorf("Repair of a sound database: %t, %v", repaired, err)
+	}
+	for _, other := range All(t.TempDir()) {
+		if list, err := other.List(ctx); len(list) > 0 || err != nil {
+			t.Errorf("%s in an empty root: %v, %v", other.Layout().Name, list, err)
+		}
+	}
+}
