@@ -128,7 +128,7 @@ func (r *Redactor) elideChanged(block []diffLine, level trust) {
 		case paired && whole[j]:
 			l.show(func(w word) bool { return !w.changed })
 		case paired && !isComment(texts[i]):
-			l.showName(lines[j])
+			v.showName(l, lines[j])
 		case !paired && isComment(texts[i]) && !l.allShown() && block[i].kind == udiff.Delete:
 			l.hideComment()
 		}
@@ -191,10 +191,19 @@ func (l line) show(which func(word) bool) {
 	}
 }
 
-// showName shows the first word of a line if the value that follows it is what changes.
-func (l line) showName(other line) {
-	if len(l.words()) >= 2 && len(other.words()) >= 2 && l[0].text == other[0].text && l[1].text != other[1].text {
-		l[0].shown = l[0].shown || settingName.MatchString(l[0].text)
+// showName shows the word before a value that is replaced. It must be first on its line or, as in
+// define('APP_DEBUG', true), have a part that a fix or check names.
+func (v *vocabulary) showName(l, other line) {
+	for i := range min(len(l.words()), len(other.words())) - 1 {
+		name := l[i].text
+		if name != other[i].text {
+			return
+		}
+		parts := strings.FieldsFunc(strings.ToLower(name), isPunctuation)
+		named := slices.ContainsFunc(parts, func(part string) bool { return len(part) > 3 && v.words[part] })
+		if l[i+1].text != other[i+1].text && settingName.MatchString(name) && (i == 0 || named && len(l) == len(other)) {
+			l[i].shown = true
+		}
 	}
 }
 

@@ -105,6 +105,9 @@ func TestDiff(t *testing.T) {
 			Change{Before: "Walrus tusks\n", After: "Walrus tusks 2\n"}, "@@ -1 +1 @@\n-Walrus tusks\n+Walrus tusks 2\n"},
 		"a name that no fix has": {
 			Change{Before: "GIZMO_LEVEL=3\n", After: "GIZMO_LEVEL=5\n"}, "@@ -1 +1 @@\n-GIZMO_LEVEL=3\n+GIZMO_LEVEL=5\n"},
+		"a name within a line": {
+			Change{Before: "gizmo('ZED_OSPREY', true);\n", After: "gizmo('ZED_OSPREY', false);\n"},
+			"@@ -1 +1 @@\n-~('ZED_OSPREY', true);\n+~('ZED_OSPREY', false);\n"},
 		"a secret that is replaced": {
 			Change{Before: "Gizmo Zq81xk\n", After: "Gizmo Hh72mv\n"}, "@@ -1 +1 @@\n-Gizmo ~\n+Gizmo ~\n"},
 		"the rest of a changed line": {

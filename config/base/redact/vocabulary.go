@@ -199,7 +199,8 @@ func isPlainNumber(word string) bool {
 		return false
 	}
 	n, err := strconv.ParseUint(match[1], 10, 64)
-	return len(match[1]) <= 5 || err == nil && (n%3600 == 0 || n%10000 == 0 || bits.OnesCount64(n) == 1 || bits.OnesCount64(n+1) == 1)
+	isSize := strings.HasSuffix(word, "k") && len(match[1]) <= 10
+	return len(match[1]) <= 5 || isSize || err == nil && (n%3600 == 0 || n%10000 == 0 || bits.OnesCount64(n) == 1 || bits.OnesCount64(n+1) == 1)
 }
 
 func isMessageWord(word string) bool {

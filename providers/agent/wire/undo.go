@@ -1,14 +1,13 @@
 package wire
 
 import (
-	"errors"
-
+	"remedy/config/base/errcode"
 	"remedy/config/scap"
 	"remedy/providers/journal"
 )
 
 // ErrWholeRunOnly is the answer to a Selection with rules, for a run that did not record whose change was whose.
-var ErrWholeRunOnly = errors.New("an older remedy made this run, so it can be taken back only as a whole")
+var ErrWholeRunOnly = errcode.New("whole-run-only", "an older remedy made this run, so it can be taken back only as a whole")
 
 // Selection names the fixes to take back.
 type Selection struct {
