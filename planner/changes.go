@@ -248,7 +248,8 @@ func (b *builder) remarks() {
 	b.metByOthers()
 	findings := slices.Clone(b.scanned.Findings)
 	if r := b.scanned.Rehearsal; r != nil && r.Unavailable != "" {
-		findings = append(findings, sid.RehearsalUnavailable.Findingf("Not rehearsed, so scripts are shown in place of diffs: %s", r.Unavailable))
+		unavailable := sid.RehearsalUnavailable.Findingf("Not rehearsed, so nothing is held for harm, and scripts stand for diffs: %s", r.Unavailable)
+		findings = append(findings, unavailable.WithWayOut("Apply changes this host only with --no-rehearse."))
 	}
 	if b.rehearsal != nil {
 		for _, untried := range b.rehearsal.Untried {
@@ -263,7 +264,7 @@ func (b *builder) remarks() {
 		findings = append(findings, sid.NotRehearsed.Findingf("The rehearsal also ran %s, which this plan leaves out, so diffs of the same files may differ.", listRules(left)))
 		b.out.Basis.Diverge()
 	}
-	b.out.Findings = findings
+	b.out.Findings, b.out.Affected = findings, affected(b.out.Changes)
 }
 
 func (b *builder) leftOut() (left []scap.RuleID) {

@@ -102,6 +102,8 @@ type Effect struct {
 type Harm struct {
 	SID    sid.SID `json:"sid"`
 	Detail string  `json:"detail"`
+	// Use is what would be lost. It is not set for a file that would be invalid.
+	Use Use `json:"use,omitzero"`
 }
 
 // Holds reports whether the harm stops a fix whose rule accepts the given hazards. Harm that lies in the

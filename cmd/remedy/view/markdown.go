@@ -30,6 +30,7 @@ func ComparisonMarkdown(w io.Writer, whole *plan.Plan, c planner.Comparison, o P
 // comment is a plan sorted into what a reviewer reads first, and what is folded.
 type comment struct {
 	options                                        PlanOptions
+	unrehearsed                                    *section
 	problems, hazards, reboots, differences, notes *section
 	surroundings, left, files, fixes               *section
 	rendered                                       map[changeKey]passage
@@ -40,7 +41,8 @@ type comment struct {
 func newComment(p *plan.Plan, o PlanOptions) *comment {
 	c := &comment{
 		options: PlanOptions{Scripts: o.Scripts, Brief: o.Brief, ByFile: o.ByFile}, rendered: map[changeKey]passage{}, nets: map[string][]string{},
-		problems: newSection("Not planned", unfolded), hazards: newSection("Held and hazardous", unfolded),
+		unrehearsed: newSection("Not rehearsed", unfolded),
+		problems:    newSection("Not planned", unfolded), hazards: newSection("Held and hazardous", unfolded),
 		reboots: newSection("Reboots", unfolded), differences: newSection("Differences", unfolded), notes: newSection("Notes", unfolded),
 		surroundings: newSection("Healthchecks and commands", folded), left: newSection("Not fixed", folded),
 		files: newSection("What changes, file by file", folded), fixes: newSection("Fixes", folded),
@@ -57,7 +59,7 @@ func newComment(p *plan.Plan, o PlanOptions) *comment {
 }
 
 func (c *comment) write(w io.Writer, head string) error {
-	_, err := io.WriteString(w, layOut(head, c.problems, c.hazards, c.reboots, c.differences, c.notes, c.surroundings, c.left, c.files, c.fixes))
+	_, err := io.WriteString(w, layOut(head, c.unrehearsed, c.problems, c.hazards, c.reboots, c.differences, c.notes, c.surroundings, c.left, c.files, c.fixes))
 	return err
 }
 
@@ -66,6 +68,7 @@ func (c *comment) addHosts(h *plan.Host, names []string) {
 		c.problems.addLines(ProblemLines(Style{}, h.Status, h.Problem), names)
 		return
 	}
+	c.unrehearsed.addLines(unrehearsedLines(Style{}, h), names)
 	for i := range h.Changes {
 		c.addChange(h, &h.Changes[i], names)
 	}
@@ -91,7 +94,9 @@ func (c *comment) addHosts(h *plan.Host, names []string) {
 		c.surroundings.addLines(SurroundingLines(Style{}, h), names)
 	}
 	for _, finding := range h.Findings {
-		c.notes.addLines(NoteLines(Style{}, finding), names)
+		if !limitsRehearsal(finding) {
+			c.notes.addLines(NoteLines(Style{}, finding), names)
+		}
 	}
 }
 

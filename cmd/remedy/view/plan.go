@@ -77,6 +77,7 @@ func hostBlocks(o PlanOptions, group plan.Group, like *likeness) [][]string {
 		add(2, ProblemLines(o.Style, h.Status, h.Problem))
 		return blocks
 	}
+	add(2, unrehearsedLines(o.Style, h))
 	add(2, sameLines)
 	if o.ByFile {
 		add(2, slices.Concat(impactOf(h, same).blocks(o.Style, func(edits []edit) []string { return netFileLines(o.Style, edits) })...))
@@ -101,7 +102,9 @@ func hostBlocks(o PlanOptions, group plan.Group, like *likeness) [][]string {
 		add(2, SurroundingLines(o.Style, h))
 	}
 	for _, f := range h.Findings {
-		add(2, NoteLines(o.Style, f))
+		if !limitsRehearsal(f) {
+			add(2, NoteLines(o.Style, f))
+		}
 	}
 	if len(h.Changes) == 0 {
 		add(2, []string{o.Style.Green(fmt.Sprintf("Nothing to do: %s met.", Plural(h.Met, "rule")))})
