@@ -33,13 +33,21 @@ type item struct {
 	at   *hcl.Range
 }
 
-func (l *loader) evaluate(b *block, ctx *hcl.EvalContext, except ...string) args {
-	a := args{loader: l, block: b, ctx: ctx, values: make(map[string]cty.Value, len(b.attrs))}
+// evaluate evaluates the arguments in the scope of the block's own module.
+func (b *block) evaluate(except ...string) args { return b.evaluateIn(b.module.scope, except...) }
+
+// evaluateFor is evaluate for a block that may refer to self.
+func (b *block) evaluateFor(self cty.Value, except ...string) args {
+	return b.evaluateIn(b.module.with("self", self), except...)
+}
+
+func (b *block) evaluateIn(ctx *hcl.EvalContext, except ...string) args {
+	a := args{loader: b.module, block: b, ctx: ctx, values: make(map[string]cty.Value, len(b.attrs))}
 	for name, attr := range b.attrs {
 		if slices.Contains(except, name) {
 			continue
 		}
-		v := l.eval(attr.Expr, ctx)
+		v := a.eval(attr.Expr, ctx)
 		if !v.IsNull() {
 			a.values[name] = v
 		}
@@ -178,18 +186,6 @@ func (a args) duration(name string, fallback time.Duration) time.Duration {
 	if err != nil || d <= 0 {
 		a.invalid(name, `%q is not a length of time. Write one above zero, with a unit: "30s", "10m" or "1h30m".`, v.AsString())
 		return fallback
-	}
-	return d
-}
-
-func (a args) date(name string) Date {
-	v, ok := a.public(name, cty.String)
-	if !ok {
-		return ""
-	}
-	d, err := parseDate(v.AsString())
-	if err != nil {
-		a.invalid(name, "%s, in quotes.", err)
 	}
 	return d
 }

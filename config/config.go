@@ -41,7 +41,7 @@ func (c *Config) Host(name string) *Host {
 
 // Datastream is a datastream block with its content.
 type Datastream struct {
-	Name           string // the block's label
+	Name           string // the block's label, after its module's address if it is in one
 	Source         string // path, url or remote_path, as written
 	Fetched        bool   // it comes from a url or remote_path
 	AssumePlatform bool
@@ -50,7 +50,7 @@ type Datastream struct {
 
 // Profile is a profile block, resolved against its datastream.
 type Profile struct {
-	Name       string // the block's label
+	Name       string // the block's label, after its module's address if it is in one
 	ID         string // as written
 	Datastream *Datastream
 	Selection  scap.Selection // has references in place of sensitive values, as has Policy

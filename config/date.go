@@ -9,6 +9,9 @@ import (
 // Date is a calendar day, always spelt 2027-12-31, so dates order as strings do.
 type Date string
 
+// Never is the expiry of what does not expire. It orders after every day.
+const Never Date = "never"
+
 // DateOf is the day of t in t's own zone.
 func DateOf(t time.Time) Date { return Date(t.Format(time.DateOnly)) }
 

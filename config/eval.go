@@ -47,9 +47,9 @@ func (l *loader) explainReference(traversal hcl.Traversal, ctx *hcl.EvalContext)
 	v, diags := traversal[:1].TraverseAbs(ctx)
 	if diags.HasErrors() {
 		hint, ok := map[string]string{
-			"each": "a host with for_each",
+			"each": "a block with for_each",
 			"self": "snapshot and healthcheck blocks, and a rollout's before and after",
-			"host": "blocks that are evaluated after the hosts: not in a local, datastream, profile or host",
+			"host": "blocks that are evaluated after the hosts: not in a local, module, output, datastream, profile or host",
 		}[path]
 		if ok {
 			l.fail(&at, "Reference not allowed here", "%q is available only in %s.", path, hint)
@@ -90,17 +90,17 @@ func (l *loader) with(name string, v cty.Value) *hcl.EvalContext {
 func (l *loader) defineReferences() {
 	for _, kind := range []blockKind{kindDatastream, kindProfile} {
 		addresses := map[string]cty.Value{}
-		for _, b := range l.blocks[kind] {
-			addresses[b.name()] = cty.StringVal(b.address())
+		for _, b := range l.own[kind] {
+			addresses[b.name()] = cty.StringVal(b.fullAddress())
 		}
 		l.scope.Variables[string(kind)] = cty.ObjectVal(addresses)
 	}
 	types := map[string]cty.Value{}
 	for snapshotType := range snapshotArguments() {
 		addresses := map[string]cty.Value{}
-		for _, b := range l.blocks[kindSnapshot] {
+		for _, b := range l.own[kindSnapshot] {
 			if b.Labels[0] == string(snapshotType) {
-				addresses[b.name()] = cty.StringVal(b.address())
+				addresses[b.name()] = cty.StringVal(b.fullAddress())
 			}
 		}
 		types[string(snapshotType)] = cty.ObjectVal(addresses)
@@ -108,28 +108,34 @@ func (l *loader) defineReferences() {
 	l.scope.Variables[string(kindSnapshot)] = cty.ObjectVal(types)
 }
 
-// reference returns the block of that kind that the argument names, or nil. A plain name will do,
-// since an inventory can hold nothing else.
+// reference returns the block of that kind that the argument names, or nil. A plain name will do for a block of
+// the same module, since an inventory can hold nothing else.
 func (a args) reference(name string, kind blockKind) *block {
 	given, prefix := a.string(name), string(kind)+"."
 	if !a.has(name) || !a.known(name) {
 		return nil
 	}
-	given = strings.TrimPrefix(given, prefix)
-	if b := a.declared[prefix+given]; b != nil {
-		return b
+	for _, address := range []string{given, a.prefix + prefix + strings.TrimPrefix(given, prefix)} {
+		if b := a.declared[address]; b != nil && blockKind(b.Type) == kind {
+			return b
+		}
 	}
+	given = strings.TrimPrefix(given, prefix)
 	var names []string
-	for _, b := range a.blocks[kind] {
+	for _, b := range a.own[kind] {
 		names = append(names, strings.TrimPrefix(b.address(), prefix))
 	}
 	a.invalid(name, "There is no %s %q.%s", kind, given, DidYouMean(given, names))
 	return nil
 }
 
-// referenceOrOnly lets the argument be left out where there is one block of the kind.
+// referenceOrOnly lets the argument be left out where its module has one block of the kind, or has none and the
+// whole configuration has one.
 func (a args) referenceOrOnly(kind blockKind) *block {
-	blocks := a.blocks[kind]
+	blocks := a.own[kind]
+	if len(blocks) == 0 {
+		blocks = a.blocks[kind]
+	}
 	switch {
 	case a.has(string(kind)):
 		return a.reference(string(kind), kind)
@@ -137,67 +143,12 @@ func (a args) referenceOrOnly(kind blockKind) *block {
 		return blocks[0]
 	case len(blocks) == 0:
 		a.fail(&a.DefRange, "Missing "+string(kind), "This %s needs a %s, and the configuration has none. Add a %[2]s block.", a.Type, kind)
+	case blocks[0].module != a.loader:
+		a.fail(&a.DefRange, "Missing required argument", "There are %d %ss in other modules, so this %s must choose one. "+
+			"Pass it here through a variable or an output, and set %[2]q.", len(blocks), kind, a.Type)
 	default:
 		a.fail(&a.DefRange, "Missing required argument", "There are %d %ss, so this %s must choose one, as in %[2]s = %[4]s.",
 			len(blocks), kind, a.Type, blocks[0].address())
 	}
 	return nil
-}
-
-func (l *loader) declareLocals(raw *hcl.Block) {
-	attrs, diags := raw.Body.JustAttributes()
-	l.add(diags)
-	for name, attr := range attrs {
-		if first := l.locals[name]; first != nil {
-			l.fail(&attr.NameRange, "Duplicate local", "local.%s is already declared at %s.", name, line(first.NameRange))
-			continue
-		}
-		l.locals[name] = attr
-	}
-}
-
-// evalLocals evaluates each local after those that it refers to.
-func (l *loader) evalLocals() {
-	values, done := map[string]cty.Value{}, map[string]bool{}
-	for name := range l.locals {
-		values[name] = cty.DynamicVal
-	}
-	var visit func(name string, path []string)
-	visit = func(name string, path []string) {
-		attr := l.locals[name]
-		if attr == nil || done[name] {
-			return
-		}
-		if i := slices.Index(path, name); i >= 0 {
-			l.fail(&attr.NameRange, "Cycle in locals", "local.%s refers to itself: %s.", name, strings.Join(append(path[i:], name), " → "))
-			return
-		}
-		for _, traversal := range attr.Expr.Variables() {
-			if used, ok := localName(traversal); ok {
-				visit(used, append(slices.Clip(path), name))
-			}
-		}
-		ctx := l.with("local", cty.ObjectVal(values))
-		values[name], done[name] = l.eval(attr.Expr, ctx), true
-		l.remember(values[name], attr.Expr, ctx)
-	}
-	for _, name := range sortedKeys(l.locals) {
-		visit(name, nil)
-	}
-	l.scope.Variables["local"] = cty.ObjectVal(values)
-}
-
-func localName(traversal hcl.Traversal) (string, bool) {
-	if traversal.RootName() != "local" || len(traversal) < 2 {
-		return "", false
-	}
-	switch step := traversal[1].(type) {
-	case hcl.TraverseAttr:
-		return step.Name, true
-	case hcl.TraverseIndex:
-		if step.Key.Type() == cty.String {
-			return step.Key.AsString(), true
-		}
-	}
-	return "", false
 }

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/zclconf/go-cty/cty"
 )
 
 // Options are the inputs to Load other than the directory.
@@ -37,33 +36,48 @@ type Options struct {
 	CacheDir string
 }
 
-// loader is the state of one Load.
-type loader struct {
+// loading is the state of one Load.
+type loading struct {
 	*report
 	opts  Options
 	files files
-	scope *hcl.EvalContext
+	base  *hcl.EvalContext // has the functions
 
-	blocks   map[blockKind][]*block // by file name, then position
-	declared map[string]*block      // by address
-	locals   map[string]*hcl.Attribute
-	composed map[string]string // a text with sensitive parts, to how it is shown
+	blocks   map[blockKind][]*block // of all modules: by module, then file name, then position
+	declared map[string]*block      // by full address
+	composed map[string]string      // a text with sensitive parts, to how it is shown
+	modules  []*loader              // the root is first
 
 	hosts []*hostEntry
 	// partial is set once some host or content is missing, when a name that matches nothing proves nothing.
 	partial bool
+	// unparsed is set once a module could not be read. Past that, all else would be noise.
+	unparsed bool
+}
+
+// loader is a Load as one module sees it.
+type loader struct {
+	*loading
+	dir    string // relative to the root's, unless a source is absolute
+	prefix string // what the addresses of its blocks start with, such as "module.common."
+	call   *args  // the module block that brought it in; nil for the root
+
+	scope  *hcl.EvalContext
+	own    map[blockKind][]*block
+	locals map[string]*hcl.Attribute
 }
 
 // Load reads the *.hcl files of dir. It reports every mistake that it can find, for WriteDiagnostics
 // to print, and returns no Config if any is an error.
 func Load(ctx context.Context, dir string, opts Options) (*Config, hcl.Diagnostics) {
-	l := &loader{
+	all := &loading{
 		report: newReport(), opts: opts,
-		blocks: map[blockKind][]*block{}, declared: map[string]*block{},
-		locals: map[string]*hcl.Attribute{}, composed: map[string]string{},
+		blocks: map[blockKind][]*block{}, declared: map[string]*block{}, composed: map[string]string{},
 	}
+	// As in Terraform, the root's path is ".", which keeps digests the same in every checkout.
+	l := all.newModule(".", "", nil)
 	var cfg *Config
-	if l.readDirectory(dir) {
+	if l.readRoot(dir) {
 		cfg = l.resolve(ctx)
 	}
 	diags := l.diagnostics()
@@ -73,8 +87,8 @@ func Load(ctx context.Context, dir string, opts Options) (*Config, hcl.Diagnosti
 	return cfg, diags
 }
 
-// readDirectory reports whether every file parsed. Past a syntax error, all else would be noise.
-func (l *loader) readDirectory(dir string) bool {
+// readRoot reads the configuration with its modules, and reports whether every file parsed.
+func (l *loader) readRoot(dir string) bool {
 	names, err := FileNames(dir)
 	if err == nil {
 		l.files, err = newFiles(dir, l.opts.Confined)
@@ -87,8 +101,19 @@ func (l *loader) readDirectory(dir string) bool {
 		l.fail(nil, "No configuration", `There is no *.hcl file in %s. Write one with "remedy init", or name another directory with -C.`, l.files.dir)
 		return false
 	}
+	if !l.readFiles(names) {
+		return false
+	}
+	l.base = &hcl.EvalContext{Functions: l.functions()}
+	l.evalModule(l.inputs())
+	return !l.unparsed
+}
+
+// readFiles declares the blocks of a module's files, and reports whether all of them parsed.
+func (l *loader) readFiles(names []string) bool {
 	parsed, schema, shapes := true, fileSchema(), shapes()
 	for _, name := range names {
+		name = filepath.Join(l.dir, name)
 		text, err := l.files.text(name)
 		if err != nil {
 			l.fail(nil, "Unreadable file", "%s.", err)
@@ -116,14 +141,6 @@ func (l *loader) isVarFile(name string) bool {
 }
 
 func (l *loader) resolve(ctx context.Context) *Config {
-	here := cty.StringVal(".") // as in Terraform's root module, which keeps digests the same in every checkout
-	l.scope = &hcl.EvalContext{
-		Variables: map[string]cty.Value{"path": cty.ObjectVal(map[string]cty.Value{"module": here, "root": here})},
-		Functions: l.functions(),
-	}
-	l.defineReferences()
-	l.evalVariables()
-	l.evalLocals()
 	l.expandHosts()
 
 	cfg := &Config{Dir: l.files.dir}
@@ -139,7 +156,9 @@ func (l *loader) resolve(ctx context.Context) *Config {
 	if l.siteOnly() {
 		resolved[nil] = l.siteProfile()
 	}
-	l.defineHosts()
+	for _, module := range l.modules {
+		module.defineHosts()
+	}
 
 	fleet := l.newFleet()
 	book := l.readRulebook(fleet, cfg.Datastreams)
@@ -149,6 +168,7 @@ func (l *loader) resolve(ctx context.Context) *Config {
 	for _, entry := range l.hosts {
 		if entry.Profile = resolved[entry.profile]; entry.Profile != nil {
 			entry.RuleSet = book.ruleSet(entry.Host)
+			entry.checkHasRules()
 			entry.Digest = entry.digest()
 			cfg.Hosts = append(cfg.Hosts, entry.Host)
 		}

@@ -34,9 +34,9 @@ func (l *loader) loadDatastreams(ctx context.Context, profiles []profileEntry) m
 	var finish []func()
 	readings, loaded := map[source]*reading{}, map[*block]*Datastream{}
 	for _, b := range l.blocks[kindDatastream] {
-		a := l.evaluate(b, l.scope)
+		a := b.evaluate()
 		src, pin, ok := a.source()
-		ds := &Datastream{Name: b.name(), Source: src.location, Fetched: src.argument != "path", AssumePlatform: a.bool("assume_platform")}
+		ds := &Datastream{Name: b.fullName(), Source: src.location, Fetched: src.argument != "path", AssumePlatform: a.bool("assume_platform")}
 		switch src.argument {
 		case "url":
 			ds.Source = publicURL(src.location)

@@ -14,21 +14,25 @@ const defaultDetectorTimeout = 30 * time.Second
 func (l *loader) readDrills(cfg *Config, book *rulebook) {
 	detectorOf := map[sid.SID]*Detector{}
 	for _, b := range l.blocks[kindDetector] {
-		cfg.Detectors = append(cfg.Detectors, l.evaluate(b, l.scope).detector(book, detectorOf))
+		cfg.Detectors = append(cfg.Detectors, b.evaluate().detector(book, detectorOf))
 	}
 	for _, b := range l.blocks[kindDrill] {
-		cfg.Drills = append(cfg.Drills, l.evaluate(b, l.scope).drill(book, detectorOf))
+		// A module's drill may be for a rule that this configuration lacks.
+		drill := b.evaluate().drill(book, detectorOf)
+		if b.module.isRoot() || drill.Rule != "" || drill.Detector != nil {
+			cfg.Drills = append(cfg.Drills, drill)
+		}
 	}
 	for _, b := range l.blocks[kindCoverage] {
-		for _, name := range l.evaluate(b, l.scope).list("rules") {
-			cfg.Coverage.Rules = append(cfg.Coverage.Rules, book.lookup(name)...)
+		for _, name := range b.evaluate().list("rules") {
+			cfg.Coverage.Rules = append(cfg.Coverage.Rules, book.lookup(b, name)...)
 		}
 	}
 	cfg.Coverage.Rules = sortedSet(cfg.Coverage.Rules)
 }
 
 func (a args) detector(book *rulebook, detectorOf map[sid.SID]*Detector) *Detector {
-	d := &Detector{Name: a.name(), Command: a.text("command"), SIDs: a.sids("sids"), Timeout: a.duration("timeout", defaultDetectorTimeout)}
+	d := &Detector{Name: a.fullName(), Command: a.text("command"), SIDs: a.sids("sids"), Timeout: a.duration("timeout", defaultDetectorTimeout)}
 	if len(d.SIDs) == 0 && a.has("sids") && a.known("sids") {
 		a.invalid("sids", "List the SIDs that the command can print.")
 	}
@@ -54,7 +58,7 @@ func (book *rulebook) siteRule(s sid.SID) *Rule {
 }
 
 func (a args) drill(book *rulebook, detectorOf map[sid.SID]*Detector) *Drill {
-	d := &Drill{Name: a.name(), Break: a.text("break"), Run: a.text("run"), Timeout: a.duration("timeout", 0)}
+	d := &Drill{Name: a.fullName(), Break: a.text("break"), Run: a.text("run"), Timeout: a.duration("timeout", 0)}
 	action, target := a.oneOf("break", "run"), a.string("sid")
 	if target == "" {
 		return d
@@ -63,7 +67,7 @@ func (a args) drill(book *rulebook, detectorOf map[sid.SID]*Detector) *Drill {
 		a.drillByName(d, book, target)
 	} else if d.SID = sid.SID(a.int("sid", 1, math.MaxInt32, 0)); book.siteRule(d.SID) != nil {
 		d.Rule = book.siteRule(d.SID).ID
-	} else if d.Detector = detectorOf[d.SID]; d.Detector == nil && a.known("sid") && !a.partial {
+	} else if d.Detector = detectorOf[d.SID]; d.Detector == nil && a.known("sid") && a.mustExist() {
 		a.invalid("sid", "No rule or detector of this configuration has the SID %d.", d.SID)
 	}
 	switch {
@@ -76,7 +80,7 @@ func (a args) drill(book *rulebook, detectorOf map[sid.SID]*Detector) *Drill {
 }
 
 func (a args) drillByName(d *Drill, book *rulebook, name string) {
-	ids := book.lookup(item{name, a.at("sid")})
+	ids := book.lookup(a.block, item{name, a.at("sid")})
 	if len(ids) > 1 {
 		a.ambiguous(a.at("sid"), name, ids)
 	}

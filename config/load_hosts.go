@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -23,8 +24,8 @@ type hostEntry struct {
 func (l *loader) expandHosts() {
 	byName := map[string]*hostEntry{}
 	for _, b := range l.blocks[kindHost] {
-		for _, in := range l.instances(b) {
-			entry := l.evaluate(b, in.ctx, "for_each").host(in.key)
+		for _, in := range b.module.instances(b) {
+			entry := b.evaluateIn(in.ctx, "for_each").host(in.key)
 			if first := byName[entry.Name]; first != nil {
 				l.fail(&b.DefRange, "Duplicate host", "There is already a host named %q, from %s.", entry.Name, line(first.block.DefRange))
 				continue
@@ -38,52 +39,6 @@ func (l *loader) expandHosts() {
 	if len(l.hosts) == 0 && !l.partial {
 		l.warn(nil, "No hosts", "The configuration declares no host, so there is nothing to scan or fix.")
 	}
-}
-
-type instance struct {
-	key string
-	ctx *hcl.EvalContext
-}
-
-func (l *loader) instances(b *block) []instance {
-	attr := b.attrs["for_each"]
-	if attr == nil {
-		return []instance{{b.name(), l.scope}}
-	}
-	v := l.eval(attr.Expr, l.scope)
-	if problem := forEachProblem(v); problem != "" {
-		l.fail(attr.Expr.Range().Ptr(), "Invalid for_each", "%s", problem)
-		v = cty.DynamicVal
-	}
-	if !v.IsKnown() || v.Type().IsSetType() && !v.IsWhollyKnown() {
-		l.partial = true
-		return nil
-	}
-	var instances []instance
-	for key, value := range v.Elements() {
-		if key.IsNull() {
-			l.fail(attr.Expr.Range().Ptr(), "Invalid for_each", "The set holds a null.")
-			continue
-		}
-		each := cty.ObjectVal(map[string]cty.Value{"key": key, "value": value})
-		instances = append(instances, instance{key.AsString(), l.with("each", each)})
-	}
-	return instances
-}
-
-func forEachProblem(v cty.Value) string {
-	switch t := v.Type(); {
-	case !v.IsKnown():
-		return ""
-	case v.IsMarked():
-		return "The keys become the hosts' names, so for_each cannot be sensitive."
-	case v.IsNull():
-		return "for_each cannot be null. For no hosts, use {}."
-	case t.IsMapType(), t.IsObjectType(), t.IsSetType() && (t.ElementType() == cty.String || v.LengthInt() == 0):
-		return ""
-	}
-	return "for_each takes a map or a set of strings, and this is a " + v.Type().FriendlyName() +
-		". Use toset() on a list of names, or { for h in LIST : h.name => h }."
 }
 
 func (a args) host(key string) *hostEntry {
@@ -218,13 +173,17 @@ func stringList[S ~string](list []S) cty.Value {
 // defineHosts makes host.x the host's self or, under for_each, a map of them.
 func (l *loader) defineHosts() {
 	values, groups := map[string]cty.Value{}, map[*block]map[string]cty.Value{}
+	if len(l.own[kindHost]) == 0 {
+		l.scope.Variables[string(kindHost)] = cty.EmptyObjectVal
+		return
+	}
 	for _, entry := range l.hosts {
 		if groups[entry.block] == nil {
 			groups[entry.block] = map[string]cty.Value{}
 		}
 		groups[entry.block][entry.key] = entry.self
 	}
-	for _, b := range l.blocks[kindHost] {
+	for _, b := range l.own[kindHost] {
 		self, single := groups[b][b.name()]
 		switch {
 		case single && b.attrs["for_each"] == nil:
@@ -247,4 +206,13 @@ func (l *loader) hostsUsing(profiles []*block) []*Host {
 		}
 	}
 	return hosts
+}
+
+// checkHasRules refuses a host that would be reported as compliant with nothing checked.
+func (entry *hostEntry) checkHasRules() {
+	l, at := entry.block.module, cmp.Or(entry.profile, entry.block)
+	if len(entry.Rules)+len(l.blocks[kindDetector]) == 0 && !l.partial {
+		l.fail(&at.DefRange, "No rule selected", "Nothing would be checked on the host %q: its profile selects no rule, "+
+			"and none of the site's own applies to it.", entry.Name)
+	}
 }

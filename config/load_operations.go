@@ -22,33 +22,32 @@ const (
 // attachOperations gives each host its snapshot, drain commands, healthchecks and windows.
 func (l *loader) attachOperations(f fleet) {
 	// Evaluating for no host in particular finds the mistakes in blocks that no host uses.
-	anyHost := l.with("self", cty.DynamicVal)
+	anyHost := cty.DynamicVal
 	for _, b := range l.blocks[kindSnapshot] {
-		l.evaluate(b, anyHost).snapshot("")
+		b.evaluateFor(anyHost).snapshot("")
 	}
 	for _, entry := range l.hosts {
-		self := l.with("self", entry.self)
 		entry.Snapshot = Snapshot{Type: SnapshotFile}
 		if entry.snapshot != nil {
-			entry.Snapshot = l.evaluate(entry.snapshot, self).snapshot(entry.Name)
+			entry.Snapshot = entry.snapshot.evaluateFor(entry.self).snapshot(entry.Name)
 		}
 		for _, b := range l.blocks[kindRollout] {
-			a := l.evaluate(b, self, "canary", "order", "parallel", "max_failures", "max_reboots")
+			a := b.evaluateFor(entry.self, "canary", "order", "parallel", "max_failures", "max_reboots")
 			entry.Drain = Drain{Before: a.text("before"), After: a.text("after")}
 		}
 	}
 	healthchecks := map[[2]string]*block{}
 	for _, b := range l.blocks[kindHealthcheck] {
-		a := l.evaluate(b, anyHost)
+		a := b.evaluateFor(anyHost)
 		a.healthcheck()
 		for _, entry := range l.claim(healthchecks, b, a.part(f)) {
-			check := l.evaluate(b, l.with("self", entry.self), "tags", "hosts").healthcheck()
+			check := b.evaluateFor(entry.self, "tags", "hosts").healthcheck()
 			entry.Healthchecks = append(entry.Healthchecks, check)
 		}
 	}
 	windows := map[[2]string]*block{}
 	for _, b := range l.blocks[kindWindow] {
-		a := l.evaluate(b, l.scope)
+		a := b.evaluate()
 		window := a.window()
 		for _, entry := range l.claim(windows, b, a.part(f)) {
 			entry.Windows = append(entry.Windows, window)
@@ -119,16 +118,18 @@ func isHostPort(s string) bool {
 func (l *loader) readRollout(f fleet) Rollout {
 	r := Rollout{Canary: 1, Parallel: defaultParallel}
 	for _, b := range l.blocks[kindRollout] {
-		a := l.evaluate(b, l.scope, "before", "after")
+		a := b.evaluate("before", "after")
 		r.Parallel = a.int("parallel", 1, math.MaxInt32, r.Parallel)
 		r.MaxFailures = a.int("max_failures", 0, math.MaxInt32, 0)
 		r.Order = a.tags("order", f)
 		r.MaxReboots = a.rebootLimits(f)
 		canary := a.string("canary")
-		if _, err := strconv.ParseFloat(canary, 64); err != nil && canary != "" {
-			r.Canary, r.CanaryTag = 0, l.tag(canary, a.at("canary"), f)
-		} else {
+		_, notNumber := strconv.ParseFloat(canary, 64)
+		switch {
+		case notNumber == nil || canary == "":
 			r.Canary = a.int("canary", 0, math.MaxInt32, r.Canary)
+		case a.checkTag(item{canary, a.at("canary")}, f): // Without the tag of a module's canary, one host still goes first.
+			r.Canary, r.CanaryTag = 0, Tag(canary)
 		}
 	}
 	return r
@@ -147,7 +148,9 @@ func (a args) rebootLimits(f fleet) map[Tag]int {
 		if !ok {
 			a.fail(entry.Value.Range().Ptr(), "Invalid "+name, "A limit must be a whole number, at least 1.")
 		}
-		limits[a.tag(key.AsString(), entry.Key.Range().Ptr(), f)] = limit
+		if a.checkTag(item{key.AsString(), entry.Key.Range().Ptr()}, f) {
+			limits[Tag(key.AsString())] = limit
+		}
 	}
 	return limits
 }

@@ -21,7 +21,7 @@ type profileEntry struct {
 func (l *loader) readProfiles() []profileEntry {
 	var entries []profileEntry
 	for _, b := range l.blocks[kindProfile] {
-		a := l.evaluate(b, l.scope)
+		a := b.evaluate()
 		entries = append(entries, profileEntry{a, a.referenceOrOnly(kindDatastream), a.reference("fixes_from", kindDatastream)})
 	}
 	return entries
@@ -112,7 +112,7 @@ func (a args) resolveProfile(ds *Datastream, selection scap.Selection, secret ma
 		return nil
 	}
 	return &Profile{
-		Name: a.name(), ID: selection.Profile, Datastream: ds, Selection: selection, Policy: policy,
+		Name: a.fullName(), ID: selection.Profile, Datastream: ds, Selection: selection, Policy: policy,
 		revealed: revealed,
 	}
 }

@@ -55,10 +55,12 @@ type Rule struct {
 	Timeout   time.Duration // zero unless set
 	Accept    []sid.SID     // the rule block's; see also Family.Accept
 
-	Waiver *Waiver // expired or not
-	Attest *Attest // expired or not
-	Family *Family
-	Reboot *RebootClass // nil unless the rule is on the curated list
+	Waiver *Waiver // of the whole rule, expired or not
+	// ItemWaivers are the waivers that have Items, expired or not. They leave the rest of the rule in force.
+	ItemWaivers []*Waiver
+	Attest      *Attest // expired or not
+	Family      *Family
+	Reboot      *RebootClass // nil unless the rule is on the curated list
 }
 
 // Reaction is what a family does when it goes wrong.
@@ -80,13 +82,6 @@ type Family struct {
 	OnStillFailing Reaction // Keep or Rollback
 	OnFailure      Reaction // Rollback or Stop
 	Accept         []sid.SID
-}
-
-// Waiver excuses a rule. The rule is still scanned.
-type Waiver struct {
-	Reason   string
-	Approver string
-	Expires  Date
 }
 
 // Attest is a person's verdict on a rule.

@@ -57,11 +57,6 @@ type familyBlock struct {
 	rules []item
 }
 
-type waiverBlock struct {
-	clause
-	Waiver
-}
-
 type attestBlock struct {
 	clause
 	Attest
@@ -72,8 +67,7 @@ func (l *loader) readRulebook(f fleet, datastreams []*Datastream) *rulebook {
 	for _, ds := range datastreams {
 		book.names.content = append(book.names.content, ds.Content)
 	}
-	for _, b := range l.blocks[kindRule] {
-		a := l.evaluate(b, l.scope)
+	for a := range l.eachAboutRule(kindRule, "name") {
 		r := book.readRule(a)
 		book.enter(&r.clause, a, f)
 		book.rules = append(book.rules, r)
@@ -82,20 +76,17 @@ func (l *loader) readRulebook(f fleet, datastreams []*Datastream) *rulebook {
 		book.checkRuleBlock(r)
 	}
 	for _, b := range l.blocks[kindFamily] {
-		a := l.evaluate(b, l.scope)
+		a := b.evaluate()
 		family := book.readFamily(a)
 		book.enter(&family.clause, a, f)
 		book.families = append(book.families, family)
 	}
-	for _, b := range l.blocks[kindWaiver] {
-		a := l.evaluate(b, l.scope)
-		waiver := &waiverBlock{Waiver: Waiver{Reason: a.string("reason"), Approver: a.string("approver"), Expires: a.date("expires")}}
-		book.lookup(item{b.name(), b.nameRange()})
+	for a := range l.eachAboutRule(kindWaiver, "rule") {
+		waiver := book.readWaiver(a)
 		book.enter(&waiver.clause, a, f)
 		book.waivers = append(book.waivers, waiver)
 	}
-	for _, b := range l.blocks[kindAttest] {
-		a := l.evaluate(b, l.scope)
+	for a := range l.eachAboutRule(kindAttest, "rule") {
 		attest := book.readAttest(a)
 		book.enter(&attest.clause, a, f)
 		book.attests = append(book.attests, attest)
@@ -108,10 +99,10 @@ func (book *rulebook) enter(c *clause, a args, f fleet) {
 	book.clauses = append(book.clauses, c)
 }
 
-// lookup reports a name that no datastream and no site rule knows.
-func (book *rulebook) lookup(name item) []scap.RuleID {
+// lookup reports a name in the block that no datastream and no site rule knows.
+func (book *rulebook) lookup(in *block, name item) []scap.RuleID {
 	ids := book.names.match(name.text)
-	if len(ids) == 0 && !book.partial {
+	if len(ids) == 0 && in.module.mustExist() {
 		book.fail(name.at, "Unknown rule", "No rule is named %q.%s", name.text, book.names.suggest(name.text))
 	}
 	return ids
@@ -158,12 +149,12 @@ func (book *rulebook) checkSiteRule(a args, r *ruleBlock) {
 
 func (book *rulebook) checkRuleBlock(r *ruleBlock) {
 	for _, name := range r.after {
-		book.lookup(name)
+		book.lookup(r.block, name)
 	}
 	if r.site {
 		return
 	}
-	book.lookup(item{r.name(), r.nameRange()})
+	book.lookup(r.block, item{r.name(), r.nameRange()})
 	for _, ds := range book.names.content {
 		if ids := (ruleNames{content: []*scap.Datastream{ds}}).match(r.name()); len(ids) > 1 {
 			book.ambiguous(r.nameRange(), r.name(), ids)
@@ -196,25 +187,25 @@ func (book *rulebook) readFamily(a args) *familyBlock {
 		a.fail(a.nameRange(), "Invalid name", "A family's name is made of letters, digits and the signs _ . + -.")
 	}
 	for _, name := range f.rules {
-		book.lookup(name)
+		book.lookup(a.block, name)
 	}
 	return f
 }
 
 func (book *rulebook) readAttest(a args) *attestBlock {
 	if !disaID.MatchString(a.name()) { // a checklist has items for which the content has no rule
-		book.lookup(item{a.name(), a.nameRange()})
+		book.lookup(a.block, item{a.name(), a.nameRange()})
 	}
 	return &attestBlock{Attest: Attest{
 		Name: a.name(), Status: choice(a, "status", scap.Pass, scap.Fail, scap.NotApplicable),
-		Evidence: a.string("evidence"), By: a.string("by"), Expires: a.date("expires"),
+		Evidence: a.string("evidence"), By: a.string("by"), Expires: a.expiry(),
 	}}
 }
 
 // warnUnused points out blocks about a rule that exists, but that none of their hosts is held to.
 func (book *rulebook) warnUnused() {
 	for _, c := range slices.DeleteFunc(slices.Clone(book.clauses), func(c *clause) bool { return !c.applied || c.used }) {
-		if blockKind(c.Type) != kindFamily && len(book.names.match(c.name())) > 0 {
+		if c.module.isRoot() && blockKind(c.Type) != kindFamily && len(book.names.match(c.name())) > 0 {
 			book.warn(c.nameRange(), "Rule not selected", `This %s has no effect: no profile of its hosts selects %q.`, c.Type, c.name())
 		}
 	}

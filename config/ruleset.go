@@ -148,20 +148,6 @@ func (b *setBuilder) applyFamilies() {
 	b.checkFamilyOrder()
 }
 
-// applyWaivers lets the waiver that lasts longest win, so that a renewal can stand beside the old one.
-func (b *setBuilder) applyWaivers() {
-	for _, w := range b.waivers {
-		if !w.part.covers(b.host) {
-			continue
-		}
-		for _, rule := range b.selected(w.name()) {
-			if w.used = true; rule.Waiver == nil || rule.Waiver.Expires < w.Expires {
-				rule.Waiver = &w.Waiver
-			}
-		}
-	}
-}
-
 func (b *setBuilder) applyAttests() {
 	attested := map[string]*block{}
 	claim := func(a *attestBlock, subject string) {

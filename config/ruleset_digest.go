@@ -21,6 +21,7 @@ func digestRules(p *Profile, set *RuleSet) scap.Digest {
 		if r.Waiver != nil {
 			parts = append(parts, "waiver "+string(r.Waiver.Expires))
 		}
+		parts = append(parts, r.itemWaiverDigests()...)
 		if r.Attest != nil {
 			parts = append(parts, fmt.Sprint("attest ", r.Attest.Status, " ", r.Attest.Expires))
 		}

@@ -13,6 +13,8 @@ type blockKind string
 const (
 	kindVariable    blockKind = "variable"
 	kindLocals      blockKind = "locals"
+	kindModule      blockKind = "module"
+	kindOutput      blockKind = "output"
 	kindDatastream  blockKind = "datastream"
 	kindProfile     blockKind = "profile"
 	kindHost        blockKind = "host"
@@ -37,9 +39,12 @@ type shape struct {
 }
 
 func shapes() map[blockKind]shape {
+	const ruleArguments = "for_each name fix after timeout accept sid title description severity stig_id check"
 	return map[blockKind]shape{
 		kindVariable:   {labels: "name", arguments: "type default sensitive description"},
 		kindLocals:     {},
+		kindModule:     {labels: "name"},
+		kindOutput:     {labels: "name", arguments: "value description sensitive"},
 		kindDatastream: {labels: "name", arguments: "path url remote_path sha256 assume_platform"},
 		kindProfile:    {labels: "name", arguments: "datastream id values include exclude tailoring fixes_from"},
 		kindHost: {labels: "name", arguments: `for_each name address local root port user identity_file known_hosts
@@ -48,9 +53,9 @@ func shapes() map[blockKind]shape {
 		kindSnapshot:    {labels: "type name"},
 		kindHealthcheck: {labels: "name", arguments: "command service http tcp timeout", scoped: true},
 		kindFamily:      {labels: "name", arguments: "rules! wait verify on_still_failing on_failure accept", scoped: true},
-		kindWaiver:      {labels: "rule", arguments: "reason! expires! approver", scoped: true},
-		kindAttest:      {labels: "rule", arguments: "status! evidence! by! expires!", scoped: true},
-		kindRule:        {labels: "name", arguments: "fix after timeout accept sid title description severity stig_id check", scoped: true},
+		kindWaiver:      {labels: "rule", arguments: "for_each rule items reason! expires! approver", scoped: true},
+		kindAttest:      {labels: "rule", arguments: "for_each rule status! evidence! by! expires!", scoped: true},
+		kindRule:        {labels: "name", arguments: ruleArguments, scoped: true},
 		kindDrill:       {labels: "name", arguments: "sid! break run timeout"},
 		kindDetector:    {labels: "name", arguments: "command! sids! timeout"},
 		kindCoverage:    {arguments: "rules!"},
@@ -90,6 +95,7 @@ func bodySchema(arguments string) *hcl.BodySchema {
 // block is a top-level block whose arguments are known to be allowed, and not yet evaluated.
 type block struct {
 	*hcl.Block
+	module   *loader
 	attrs    hcl.Attributes
 	required map[string]bool
 	nested   hcl.Blocks
@@ -100,14 +106,20 @@ func (b *block) name() string { return b.Labels[len(b.Labels)-1] }
 
 func (b *block) nameRange() *hcl.Range { return &b.LabelRanges[len(b.Labels)-1] }
 
-// address is how an expression refers to the block, such as snapshot.libvirt.kvm.
+// fullName tells the block from those of its kind and name in other modules.
+func (b *block) fullName() string { return b.module.prefix + b.name() }
+
+// fullAddress is what a reference to the block evaluates to, such as module.common.profile.cis.
+func (b *block) fullAddress() string { return b.module.prefix + b.address() }
+
+// address is how an expression in its own module refers to the block, such as snapshot.libvirt.kvm.
 func (b *block) address() string { return strings.Join(append([]string{b.Type}, b.Labels...), ".") }
 
 // decode checks a block's arguments against the schema.
 func (l *loader) decode(raw *hcl.Block, schema *hcl.BodySchema) *block {
 	content, diags := raw.Body.Content(schema)
 	l.add(diags)
-	b := &block{Block: raw, attrs: content.Attributes, nested: content.Blocks, required: map[string]bool{}}
+	b := &block{Block: raw, module: l, attrs: content.Attributes, nested: content.Blocks, required: map[string]bool{}}
 	for _, attr := range schema.Attributes {
 		b.required[attr.Name] = attr.Required
 	}
@@ -126,6 +138,9 @@ func (l *loader) declare(raw *hcl.Block, s shape) {
 		return
 	}
 	schema := bodySchema(arguments)
+	if kind == kindModule {
+		schema = callSchema(raw)
+	}
 	if kind == kindVariable {
 		schema.Blocks = []hcl.BlockHeaderSchema{{Type: "validation"}}
 	}
@@ -134,12 +149,16 @@ func (l *loader) declare(raw *hcl.Block, s shape) {
 		l.fail(b.nameRange(), "Invalid name", "A name cannot be empty, or hold control characters.")
 		return
 	}
-	if first, repeated := l.declared[b.address()]; repeated && !s.scoped && kind != kindCoverage {
+	key := b.fullAddress()
+	if kind == kindRollout { // There is one for all modules.
+		key = b.address()
+	}
+	if first, repeated := l.declared[key]; repeated && !s.scoped && kind != kindCoverage {
 		l.fail(&b.DefRange, "Duplicate "+raw.Type+" block", "%s is already declared at %s.", b.address(), line(first.DefRange))
 		return
 	}
-	l.declared[b.address()] = b
-	l.blocks[kind] = append(l.blocks[kind], b)
+	l.declared[key] = b
+	l.blocks[kind], l.own[kind] = append(l.blocks[kind], b), append(l.own[kind], b)
 }
 
 func (l *loader) argumentsOf(raw *hcl.Block, s shape) (string, bool) {

@@ -3,7 +3,6 @@ package config
 import (
 	"slices"
 
-	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 )
 
@@ -45,7 +44,7 @@ func (a args) part(f fleet) scope {
 	}
 	for i, name := range names {
 		s.hosts[name] = true
-		if _, found := slices.BinarySearch(f.names, name); !found && !a.partial {
+		if _, found := slices.BinarySearch(f.names, name); !found && a.mustExist() {
 			a.fail(a.elementAt("hosts", i), "Unknown host", "There is no host %q.%s", name, DidYouMean(name, f.names))
 		}
 	}
@@ -80,17 +79,25 @@ func hostNames(v cty.Value) ([]string, bool) {
 func (a args) tags(name string, f fleet) []Tag {
 	var tags []Tag
 	for _, it := range a.list(name) {
-		tags = append(tags, a.tag(it.text, it.at, f))
+		if a.checkTag(it, f) {
+			tags = append(tags, Tag(it.text))
+		}
 	}
 	return tags
 }
 
-func (l *loader) tag(name string, at *hcl.Range, f fleet) Tag {
-	if _, found := slices.BinarySearch(f.tags, Tag(name)); !found && !l.partial {
-		l.fail(at, "Unknown tag", "No host has the tag %q.%s", name, DidYouMean(Tag(name), f.tags))
+// checkTag reports whether some host has the tag, or may have it where not all hosts are known.
+func (l *loader) checkTag(name item, f fleet) bool {
+	_, found := slices.BinarySearch(f.tags, Tag(name.text))
+	if !found && l.mustExist() {
+		l.fail(name.at, "Unknown tag", "No host has the tag %q.%s", name.text, DidYouMean(Tag(name.text), f.tags))
 	}
-	return Tag(name)
+	return found || l.partial
 }
+
+// mustExist reports whether a tag, host or rule that matches nothing is a mistake. A module serves several
+// configurations, and each may lack some of what it names.
+func (l *loader) mustExist() bool { return !l.partial && l.isRoot() }
 
 // overlap reports two blocks that may not both apply to one host.
 func (l *loader) overlap(first, second *block, h *Host, subject string) {

@@ -33,8 +33,12 @@ func (l *loader) shown(real string, expr hcl.Expression, ctx *hcl.EvalContext) s
 		return l.shown(real, e.Wrapped, ctx)
 	case *hclsyntax.TemplateExpr:
 		return l.shownParts(e.Parts, ctx)
+	case *hclsyntax.ScopeTraversalExpr:
+		if passed := l.passedSecret(e.Traversal); passed != nil && len(e.Traversal) == 2 {
+			return l.call.shown(real, passed, l.call.ctx)
+		}
 	}
-	if composed, ok := l.composed[real]; ok && !isVariable(expr) {
+	if composed, ok := l.composed[real]; ok && !l.isVariable(expr) {
 		return composed
 	}
 	l.keepSecret(real)
@@ -42,9 +46,9 @@ func (l *loader) shown(real string, expr hcl.Expression, ctx *hcl.EvalContext) s
 }
 
 // isVariable tells a direct reference, which keeps its own name even if another secret has the same value.
-func isVariable(expr hcl.Expression) bool {
+func (l *loader) isVariable(expr hcl.Expression) bool {
 	traversal, ok := expr.(*hclsyntax.ScopeTraversalExpr)
-	return ok && traversal.Traversal.RootName() == "var"
+	return ok && traversal.Traversal.RootName() == "var" && l.passedSecret(traversal.Traversal) == nil
 }
 
 // spelledOut is the expression's source, with values in place of the calls and references that are not
@@ -88,14 +92,26 @@ func (l *loader) literalFor(n hclsyntax.Node, ctx *hcl.EvalContext) (string, boo
 	if diags.HasErrors() || !v.IsWhollyKnown() { // it uses a name that a "for" around it gives
 		return "", false
 	}
-	if bare, _ := v.Unmark(); v.IsMarked() && v.Type() == cty.String && !v.IsNull() && !isVariable(expr) {
-		composed, ok := l.composed[bare.AsString()]
-		return strconv.Quote(composed), ok
+	if bare, _ := v.Unmark(); v.IsMarked() && v.Type() == cty.String && !v.IsNull() && !l.isVariable(expr) {
+		if composed, ok := l.composed[bare.AsString()]; ok {
+			return strconv.Quote(composed), true
+		}
 	}
 	if v.ContainsMarked() {
-		return "", false
+		return l.spelledArgument(expr)
 	}
 	return string(hclwrite.TokensForValue(v).Bytes()), true
+}
+
+// spelledArgument spells a reference to a module's variable with what the module block passes for it.
+func (l *loader) spelledArgument(expr hcl.Expression) (string, bool) {
+	reference, ok := expr.(*hclsyntax.ScopeTraversalExpr)
+	if !ok || l.passedSecret(reference.Traversal) == nil {
+		return "", false
+	}
+	steps := reference.Traversal
+	rest := l.sources[reference.SrcRange.Filename][steps[1].SourceRange().End.Byte:reference.SrcRange.End.Byte]
+	return "(" + l.call.spelledOut(l.passedSecret(steps), l.call.ctx) + ")" + string(rest), true
 }
 
 func (l *loader) shownParts(parts []hclsyntax.Expression, ctx *hcl.EvalContext) string {
@@ -112,7 +128,7 @@ func (l *loader) shownParts(parts []hclsyntax.Expression, ctx *hcl.EvalContext) 
 // remember keeps how a text with sensitive parts is shown, so that a script that reaches an
 // argument through a local or templatefile() can still be read in a plan.
 func (l *loader) remember(v cty.Value, expr hcl.Expression, ctx *hcl.EvalContext) {
-	if v.IsMarked() && v.IsKnown() && !v.IsNull() && v.Type() == cty.String && !isVariable(expr) {
+	if v.IsMarked() && v.IsKnown() && !v.IsNull() && v.Type() == cty.String && !l.isVariable(expr) {
 		text := l.textOf(v, expr, ctx)
 		l.composed[text.Reveal()] = text.Shown()
 	}

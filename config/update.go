@@ -107,7 +107,7 @@ func blocksAbout(rule *Rule) []string {
 	if rule == nil {
 		return nil
 	}
-	if rule.Waiver != nil {
+	if rule.Waiver != nil || len(rule.ItemWaivers) > 0 {
 		blocks = append(blocks, "A waiver")
 	}
 	if rule.Attest != nil {

@@ -1,6 +1,8 @@
 package config
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -23,6 +25,9 @@ type input struct {
 	from string
 	text string         // from a flag or the environment: what it means depends on the type
 	expr hcl.Expression // from a file
+
+	value cty.Value  // from a module block
+	at    *hcl.Range // where that block sets it
 }
 
 // inputs gathers values in rising precedence: the environment, variable files, flags.
@@ -53,14 +58,17 @@ func (l *loader) inputs() map[string]input {
 }
 
 func (l *loader) checkDeclared(name string, at *hcl.Range, setter string) {
-	if l.declared[string(kindVariable)+"."+name] != nil {
-		return
+	if names := l.variableNames(); !slices.Contains(names, name) {
+		l.fail(at, "Undeclared variable", "%s sets %q, which no variable block declares.%s", setter, name, DidYouMean(name, names))
 	}
+}
+
+func (l *loader) variableNames() []string {
 	var names []string
-	for _, b := range l.blocks[kindVariable] {
+	for _, b := range l.own[kindVariable] {
 		names = append(names, b.name())
 	}
-	l.fail(at, "Undeclared variable", "%s sets %q, which no variable block declares.%s", setter, name, DidYouMean(name, names))
+	return names
 }
 
 // readVarFile keeps no source: any line of a variable file may hold a secret.
@@ -102,35 +110,39 @@ func (l *loader) parseVarFile(path, text string) hcl.Body {
 	return file.Body
 }
 
-func (l *loader) evalVariables() {
-	inputs, values := l.inputs(), map[string]cty.Value{}
-	for _, b := range l.blocks[kindVariable] {
-		a := l.evaluate(b, nil, "type")
+func (l *loader) evalVariables(inputs map[string]input) {
+	values := map[string]cty.Value{}
+	for _, b := range l.own[kindVariable] {
+		a := b.evaluateIn(nil, "type")
 		a.string("description")
 		sensitive := a.bool("sensitive")
 		v := a.variableValue(inputs, sensitive)
 		if sensitive {
 			l.keepSecrets(v)
+			if at := inputs[b.name()].at; at != nil && len(l.call.attrs[b.name()].Expr.Variables()) == 0 {
+				l.private = append(l.private, *at)
+			}
 			v = v.Mark(sensitiveMark{})
 		}
 		values[b.name()] = v
 	}
 	l.scope.Variables["var"] = cty.ObjectVal(values)
-	for _, b := range l.blocks[kindVariable] {
-		_, given := inputs[b.name()]
+	for _, b := range l.own[kindVariable] {
+		in, given := inputs[b.name()]
 		for _, validation := range b.nested {
 			decoded := l.decode(validation, bodySchema("condition! error_message!"))
 			if given || b.attrs["default"] != nil {
-				l.evaluate(decoded, l.scope).validateVariable(b.name())
+				decoded.evaluate().validateVariable(b.name(), in.at)
 			}
 		}
 	}
 }
 
-func (a args) validateVariable(name string) {
+// validateVariable blames the argument of a module block, if one gave the value.
+func (a args) validateVariable(name string, argument *hcl.Range) {
 	if v, ok := a.typed("condition", cty.Bool); ok {
 		if holds, _ := v.Unmark(); holds.False() {
-			a.fail(a.at("condition"), "Invalid value for variable", "var.%s: %s", name, a.text("error_message"))
+			a.fail(cmp.Or(argument, a.at("condition")), "Invalid value for variable", "var.%s: %s", name, a.text("error_message"))
 		}
 	}
 }
@@ -159,7 +171,8 @@ func (a args) variableValue(inputs map[string]input, sensitive bool) cty.Value {
 		if sensitive {
 			a.keepSecrets(v)
 		}
-		a.fail(&a.DefRange, "Invalid value for variable", "The value of var.%s from %s is unsuitable: %s.", a.name(), from, err)
+		at := cmp.Or(inputs[a.name()].at, &a.DefRange)
+		a.fail(at, "Invalid value for variable", "The value of var.%s from %s is unsuitable: %s.", a.name(), from, err)
 		return cty.DynamicVal
 	}
 	return converted
@@ -167,6 +180,9 @@ func (a args) variableValue(inputs map[string]input, sensitive bool) cty.Value {
 
 // inputValue takes text literally, as Terraform does, unless the type is a collection or an object.
 func (a args) inputValue(in input, want cty.Type) cty.Value {
+	if in.at != nil {
+		return in.value
+	}
 	expr := in.expr
 	if expr == nil {
 		if want.IsPrimitiveType() || want == cty.DynamicPseudoType {
@@ -186,6 +202,8 @@ func (a args) inputValue(in input, want cty.Type) cty.Value {
 func (a args) unsetVariable(want cty.Type, sensitive bool) cty.Value {
 	name := a.name()
 	switch {
+	case !a.isRoot():
+		a.fail(&a.call.DefRange, "Missing required argument", "The module in %s needs %q, whose variable has no default.", a.dir, name)
 	case sensitive && (a.opts.Confined || a.opts.ValidateOnly) && (want == cty.String || want == cty.DynamicPseudoType):
 		// A plan holds only the reference, so a pull request needs no secret.
 		return cty.StringVal(standInPrefix + name + ")")
