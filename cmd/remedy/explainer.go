@@ -175,7 +175,8 @@ func verdictOn(host *state.Host, rule *config.Rule) view.HostVerdict {
 	case i < 0 || host.Results[i].Check != "" && host.Results[i].Check != rule.CheckDigest.Short():
 		return view.HostVerdict{Reason: "The state has no verdict for the rule as it is now configured: rescan."}
 	default:
-		return view.HostVerdict{Result: host.Results[i].Result, Reason: host.Results[i].Reason, Criteria: host.Results[i].Criteria}
+		r := host.Results[i]
+		return view.HostVerdict{Result: r.Result, InEffect: r.InEffect, Reason: r.Reason, Criteria: r.Criteria}
 	}
 }
 

@@ -53,7 +53,7 @@ func (a *app) scanCommand() *cobra.Command {
 
 func anyOpen(p *planner.Planner, target planner.Target, results []state.Result) bool {
 	return slices.ContainsFunc(results, func(r state.Result) bool {
-		return (r.Result == scap.Fail || r.Result == scap.Error || r.Result == scap.Unknown) && !p.Waived(target.Rule(r.Rule))
+		return (r.Verdict() == scap.Fail || r.Result == scap.Error || r.Result == scap.Unknown) && !p.Waived(target.Rule(r.Rule))
 	})
 }
 

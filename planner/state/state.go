@@ -75,9 +75,14 @@ type Scan struct {
 
 // Result is one rule's verdict.
 type Result struct {
-	Rule   scap.RuleID  `json:"rule"`
+	Rule scap.RuleID `json:"rule"`
+	// Result is the benchmark's own verdict. Verdict is the one to act on.
 	Result scap.Verdict `json:"result"`
-	// Reason says why the verdict is error, unknown or notchecked.
+	// InEffect says of a rule that passes whether the host obeys it. It is nil where remedy cannot tell.
+	InEffect *bool `json:"in_effect,omitempty"`
+	// Mendable says of a rule that is not in effect that its built-in fix would change that.
+	Mendable bool `json:"mendable,omitempty"`
+	// Reason says why the result is error, unknown or notchecked, or why the rule is not in effect.
 	Reason string `json:"reason,omitempty"`
 	// Check is the start of the digest of the check and values that gave the verdict. The controller sets it.
 	Check string `json:"check,omitempty"`
@@ -90,14 +95,25 @@ type Result struct {
 	CriteriaRef Ref `json:"criteria_ref,omitempty"`
 }
 
+// Ineffective reports whether the rule passes its check, and yet is not in effect.
+func (r Result) Ineffective() bool { return r.Result == scap.Pass && r.InEffect != nil && !*r.InEffect }
+
+// Verdict is the result, but a rule that is not in effect fails.
+func (r Result) Verdict() scap.Verdict {
+	if r.Ineffective() {
+		return scap.Fail
+	}
+	return r.Result
+}
+
 // Verdicts maps rules to their verdicts.
 type Verdicts map[scap.RuleID]scap.Verdict
 
-// VerdictsOf indexes results by rule.
+// VerdictsOf indexes the Verdict of each result by rule.
 func VerdictsOf(results []Result) Verdicts {
 	verdicts := make(Verdicts, len(results))
 	for _, r := range results {
-		verdicts[r.Rule] = r.Result
+		verdicts[r.Rule] = r.Verdict()
 	}
 	return verdicts
 }

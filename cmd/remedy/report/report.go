@@ -53,7 +53,9 @@ type row struct {
 	before   scap.Verdict // at the start of the last apply; without one, as scanned
 	reason   string
 	criteria *state.Criterion
-	now      time.Time
+	// ineffective says that the rule passes its check, and counts as failing because it is not in effect.
+	ineffective bool
+	now         time.Time
 }
 
 // New reports on the hosts. If rules is not empty, it keeps only the rules that go by those names.
@@ -96,7 +98,8 @@ func newHost(host *config.Host, scanned *state.Host, names []string, about About
 		case !strings.HasPrefix(string(rule.CheckDigest), result.Check):
 			r.reason = "the rule's check or values have changed since the scan: rescan"
 		default:
-			r.scanned, r.reason, r.criteria = result.Result, result.Reason, result.Criteria
+			r.scanned, r.reason, r.criteria = result.Verdict(), result.Reason, result.Criteria
+			r.ineffective = result.Ineffective()
 		}
 		r.verdict, r.before = r.attested(r.scanned), r.scanned
 		if scanned.LastRun != nil {
@@ -202,7 +205,9 @@ type briefKey struct {
 func (b briefs) of(r row) string {
 	key := briefKey{r.Rule, r.scanned, r.reason, r.criteria}
 	if _, known := b[key]; !known {
-		if r.verdict == scap.Fail && r.criteria != nil {
+		if r.ineffective {
+			r.criteria = nil // they all hold
+		} else if r.verdict == scap.Fail && r.criteria != nil {
 			r.criteria = new(r.criteria.Failing())
 		}
 		b[key] = r.details()

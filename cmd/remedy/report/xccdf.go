@@ -11,6 +11,7 @@ import (
 
 	"github.com/beevik/etree"
 
+	"remedy/cmd/remedy/view"
 	"remedy/config"
 	"remedy/config/scap"
 )
@@ -120,6 +121,9 @@ func (r row) addResult(parent *etree.Element, at string) scap.Verdict {
 		add(o, "old-result", string(from))
 		add(o, "new-result", string(to))
 		add(o, "remark", remark)
+	}
+	if r.ineffective {
+		override(scap.Pass, scap.Fail, "remedy", view.Lines(r.reason))
 	}
 	if r.isAttested() {
 		override(r.scanned, r.verdict, r.Attest.By, describeAttest(r.Attest, r.now))

@@ -44,6 +44,7 @@ type Reference struct {
 type HostVerdict struct {
 	Names    []string         `json:"names"`
 	Result   scap.Verdict     `json:"result,omitempty"`
+	InEffect *bool            `json:"in_effect,omitempty"`
 	Reason   string           `json:"reason,omitempty"`
 	Criteria *state.Criterion `json:"criteria,omitempty"`
 }
@@ -96,6 +97,9 @@ func (h HostVerdict) heading() string {
 	}
 	if h.Result == "" {
 		return heading + ": no result"
+	}
+	if h.InEffect != nil && !*h.InEffect {
+		return heading + ": " + string(h.Result) + ", but not in effect"
 	}
 	return heading + ": " + string(h.Result)
 }

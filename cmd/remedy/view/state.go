@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"remedy/config/scap"
@@ -44,7 +45,7 @@ func State(w io.Writer, st *state.State, o StateOptions) error {
 			notes = append(notes, NoteLines(style, f)...)
 		}
 		results, waived := resultLines(o, h)
-		counts := []string{verdictCounts(state.VerdictsOf(h.Results), waived)}
+		counts := []string{verdictCounts(h.Results, waived)}
 		if err := writeBlocks(w, heading, indent(2, results), indent(2, notes), indent(2, counts)); err != nil {
 			return err
 		}
@@ -55,14 +56,14 @@ func State(w io.Writer, st *state.State, o StateOptions) error {
 // resultLines also counts the failures that are waived.
 func resultLines(o StateOptions, h *state.Host) (lines []string, waived int) {
 	for _, r := range h.Results {
-		if !o.All && r.Result != scap.Fail && !r.Result.Undecided() {
+		if !o.All && r.Verdict() != scap.Fail && !r.Result.Undecided() {
 			continue
 		}
 		var label RuleLabel
 		if o.Label != nil {
 			label = o.Label(h.Name, r.Rule)
 		}
-		if label.Waived && r.Result == scap.Fail {
+		if label.Waived && r.Verdict() == scap.Fail {
 			waived++
 		}
 		lines = append(lines, resultLine(o.Style, r, label))
@@ -75,12 +76,16 @@ func resultLine(style Style, r state.Result, label RuleLabel) string {
 	switch {
 	case label.Waived:
 		paint = style.Faint
-	case r.Result == scap.Fail:
+	case r.Verdict() == scap.Fail:
 		paint = style.Red
 	case r.Result.Undecided():
 		paint = style.Yellow
 	}
-	parts := []string{paint(fmt.Sprintf("%-13s", r.Result)), Line(string(r.Rule))}
+	word := string(r.Result)
+	if r.Ineffective() {
+		word = "not in effect"
+	}
+	parts := []string{paint(fmt.Sprintf("%-13s", word)), Line(string(r.Rule))}
 	if label.Waived {
 		parts = append(parts, "waived")
 	}
@@ -97,14 +102,21 @@ func resultLine(style Style, r state.Result, label RuleLabel) string {
 	return joinPresent("  ", append(parts, style.Faint(Line(cmp.Or(reason, label.Title))))...)
 }
 
-func verdictCounts(verdicts state.Verdicts, waived int) string {
-	var parts []string
+func verdictCounts(results []state.Result, waived int) string {
+	var parts, ofFailing []string
+	verdicts := state.VerdictsOf(results)
+	if n := len(slices.DeleteFunc(slices.Clone(results), func(r state.Result) bool { return !r.Ineffective() })); n > 0 {
+		ofFailing = append(ofFailing, fmt.Sprintf("%d not in effect", n))
+	}
+	if waived > 0 {
+		ofFailing = append(ofFailing, fmt.Sprintf("%d waived", waived))
+	}
 	for _, v := range []scap.Verdict{scap.Pass, scap.Fail, scap.Error, scap.Unknown, scap.NotChecked, scap.NotApplicable, scap.Informational} {
 		if n := verdicts.Count(v); n > 0 || v == scap.Pass || v == scap.Fail {
 			parts = append(parts, fmt.Sprintf("%d %s", n, v))
 		}
-		if v == scap.Fail && waived > 0 {
-			parts[len(parts)-1] += fmt.Sprintf(" (%d waived)", waived)
+		if v == scap.Fail && len(ofFailing) > 0 {
+			parts[len(parts)-1] += " (" + strings.Join(ofFailing, ", ") + ")"
 		}
 	}
 	return Plural(len(verdicts), "rule") + ": " + strings.Join(parts, ", ") + "."
