@@ -84,6 +84,10 @@ func (r *hostRun) blame(step plan.Step, hurt *harm) {
 		r.last = append(r.last, step)
 		return
 	}
+	if hurt.inconclusive {
+		r.settle(step.Rule, "", sid.HostFailed.Findingf("undone, since in each of %d tries %v", mostTries, hurt.err))
+		return
+	}
 	r.result.RolledBack = true
 	r.settle(step.Rule, "", sid.RuleUndone.Findingf("undone, since after its fix %v", hurt.err))
 }

@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,20 +18,6 @@ import (
 	"remedy/planner/state"
 	"remedy/providers/journal"
 )
-
-// ApplyOptions steer an apply.
-type ApplyOptions struct {
-	RecoverOptions
-	Rollout config.Rollout
-	// RetryFailed runs a family again that has failed on the host under the same configuration.
-	RetryFailed bool
-	// Wait waits for a closed window. IgnoreWindow is the reason for not heeding it.
-	Wait         bool
-	IgnoreWindow string
-	Ticket       string
-	// Stop, once closed, ends the run at the next safe point.
-	Stop <-chan struct{}
-}
 
 // Outcome is how a run ended for a host.
 type Outcome int
@@ -59,21 +46,21 @@ type Applied struct {
 }
 
 // Apply carries out the plan on the targets, which it must hold. The result is in their order.
-func (e *Executor) Apply(ctx context.Context, p *plan.Plan, targets []planner.Target, opts ApplyOptions) []Applied {
-	run, gate := journal.NewRunID(e.World.Now()), rollout.NewGate(opts.Rollout)
+func (e *Executor) Apply(ctx context.Context, p *plan.Plan, targets []planner.Target, opts Options) []Applied {
+	run := journal.NewRunID(e.World.Now())
 	runs := make(map[*config.Host]*hostRun, len(targets))
 	var working []*config.Host
 	var idle []*hostRun
 	for _, target := range targets {
 		r := &hostRun{
-			session: e.newSession(target.Host, run), target: target, digest: p.Digest, planned: p.Host(target.Name), opts: opts, gate: gate,
+			session: e.newSession(target.Host, run, opts), target: target, digest: p.Digest, planned: p.Host(target.Name),
 			attempts: map[scap.RuleID]attempt{}, reported: map[scap.RuleID]bool{},
 		}
 		r.result.Outcome = Done
 		r.opts.NoReboot = opts.NoReboot || r.planned.NoReboot
 		runs[target.Host] = r
-		// A host with nothing to do proves nothing as a canary.
-		if r.hasWork() {
+		// A host with nothing to do proves nothing as a canary. One that is to be recovered waits for its window too.
+		if r.hasWork() || opts.Wait && hasLeftovers(r.planned.Findings) {
 			working = append(working, target.Host)
 		} else {
 			idle = append(idle, r)
@@ -96,7 +83,7 @@ func (e *Executor) Apply(ctx context.Context, p *plan.Plan, targets []planner.Ta
 
 // rollOut is one rollout, or under Wait one for each time that windows open, so that no host which waits for its
 // window keeps another from using its own. Failures count across them all.
-func (e *Executor) rollOut(ctx context.Context, hosts []*config.Host, opts ApplyOptions, work rollout.Work) (notStarted []*config.Host, err error) {
+func (e *Executor) rollOut(ctx context.Context, hosts []*config.Host, opts Options, work rollout.Work) (notStarted []*config.Host, err error) {
 	if !opts.Wait || opts.IgnoreWindow != "" {
 		return rollout.Run(ctx, opts.Rollout, hosts, work)
 	}
@@ -110,11 +97,13 @@ func (e *Executor) rollOut(ctx context.Context, hosts []*config.Host, opts Apply
 	}
 	for len(hosts) > 0 && err == nil {
 		limits := opts.Rollout
-		if limits.MaxFailures -= int(failures.Load()); limits.MaxFailures < 0 {
+		limits.MaxFailures -= int(failures.Load())
+		if limits.MaxFailures < 0 {
 			return hosts, rollout.ErrTooManyFailures
 		}
 		var due []*config.Host
-		if due, hosts, err = e.awaitWindow(ctx, hosts, opts.Stop); err == nil {
+		due, hosts, err = e.awaitWindow(ctx, hosts, opts.Stop)
+		if err == nil {
 			notStarted, err = rollout.Run(ctx, limits, due, counted)
 		}
 	}
@@ -138,10 +127,6 @@ type hostRun struct {
 	target  planner.Target
 	digest  scap.Digest
 	planned *plan.Host
-	opts    ApplyOptions
-	gate    *rollout.Gate
-	// closes is when the change window ends, or zero.
-	closes time.Time
 
 	before state.Verdicts
 	// verdicts are the latest known.
@@ -150,14 +135,14 @@ type hostRun struct {
 	attempts map[scap.RuleID]attempt
 	// reported has the rules whose outcome has been told, and whose fixes must not run again.
 	reported map[scap.RuleID]bool
+	// scanPatience is how long a scan may take, going by the first.
+	scanPatience time.Duration
 	// overruled has the latest verdicts in which the host's OpenSCAP differs from remedy's own scanner.
 	overruled state.Verdicts
 	// kept lists the checkpoints whose changes were confirmed.
 	kept []string
 	// beforeFamilies holds back the fixes that come last.
 	beforeFamilies bool
-	// trials counts the checkpoints of immediate fixes.
-	trials int
 	// last holds fixes that cut off the controller with the site's consent.
 	last   []plan.Step
 	result Applied
@@ -179,14 +164,10 @@ func (r *hostRun) apply(ctx context.Context) {
 	err := r.admissible()
 	if err == nil {
 		err = r.carryOut(ctx)
-		last := journal.Record{}
-		if err != nil {
-			f := findingOf(err)
-			last.SID, last.Detail = f.SID, f.Detail
-		}
-		if endErr := r.end(ctx, last); err == nil {
-			err = endErr
-		}
+		// A host that stays out of service counts as changed, so that the rollout heeds it.
+		r.result.Changed = r.result.Changed || r.outOfService
+		// After an error, the connection is often gone too, which is no news.
+		err = cmp.Or(err, r.end(ctx, lastRecord(err, journal.Record{})))
 	}
 	r.finish(err)
 }
@@ -218,11 +199,12 @@ func (r *hostRun) finish(err error) {
 	r.result.State.LastRun = &state.Run{ID: string(r.run), Before: r.before, Events: r.events}
 }
 
+// outcomeOf is the outcome of a host whose run has ended with the finding.
 func outcomeOf(f sid.Finding) Outcome {
-	switch f.SID {
-	case sid.StepNotApproved:
+	switch f.SID.Class() {
+	case sid.Success, sid.Note:
 		return Done
-	case sid.HostLost, sid.FamilyRollbackFailed, sid.FamilySnapshotKept:
+	case sid.Emergency:
 		return NeedsPerson
 	default:
 		return Refused

@@ -106,7 +106,7 @@ func TestAPassThatBecomesAnErrorIsARegression(t *testing.T) {
 func TestAVerifiedRuleThatBreaksLaterIsReported(t *testing.T) {
 	s := newSite(t, nil, "family \"f\" { rules = [\"a\"] }\nfamily \"g\" { rules = [\"b\"] }")
 	s.follow(scripted.Script{Failing: failing("a")})
-	s.executor.Apply(t.Context(), s.plan(), s.targets, executor.ApplyOptions{Rollout: s.cfg.Rollout, RecoverOptions: executor.RecoverOptions{NoReboot: true}})
+	s.executor.Apply(t.Context(), s.plan(), s.targets, executor.Options{Rollout: s.cfg.Rollout, NoReboot: true})
 	// Rule a now owes a reboot, and its fix has nothing to do.
 	s.follow(scripted.Script{Failing: failing("b"), Fixes: []scripted.Fix{{Rule: "b", Breaks: failing("a")}}})
 	s.expect(s.apply(s.plan()), executor.Incomplete,

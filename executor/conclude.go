@@ -12,6 +12,7 @@ import (
 	"remedy/planner/sid"
 	"remedy/planner/state"
 	"remedy/providers/agent/converge"
+	"remedy/providers/agent/rpc"
 )
 
 // attempt is what became of a fix that ran. The zero value is one that did not.
@@ -37,9 +38,9 @@ func (r *hostRun) settle(rule scap.RuleID, family string, f sid.Finding) {
 	r.reported[rule] = true
 	event := eventOf(f)
 	event.Rule, event.Family = rule, family
-	switch f.SID {
-	case sid.RuleFixed, sid.FamilyVerified, sid.RebootPending, sid.StepNotApproved:
-	case sid.RunInterrupted:
+	switch {
+	case outcomeOf(f) == Done:
+	case f.SID == sid.RunInterrupted:
 		r.degrade(Refused)
 	default:
 		r.degrade(Incomplete)
@@ -50,7 +51,7 @@ func (r *hostRun) settle(rule scap.RuleID, family string, f sid.Finding) {
 
 func (r *hostRun) scanFinally(ctx context.Context) error {
 	r.progress(r.host.Name, state.Event{Kind: state.Scanning})
-	final, err := r.read(ctx, r.agent, r.target, GatherOptions{})
+	final, err := r.read(rpc.WithPatience(ctx, r.scanPatience), r.agent, r.target, GatherOptions{})
 	if err == nil {
 		r.result.State, r.verdicts = final, state.VerdictsOf(final.Results)
 	}

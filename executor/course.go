@@ -5,12 +5,14 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"time"
 
 	"remedy/config/scap"
 	"remedy/planner"
 	"remedy/planner/plan"
 	"remedy/planner/sid"
 	"remedy/planner/state"
+	"remedy/providers/agent/rpc"
 	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
 	"remedy/providers/scanner"
@@ -28,22 +30,8 @@ func (r *hostRun) carryOut(ctx context.Context) error {
 	if err := r.Planner.CheckSecrets(r.planned, r.host); err != nil {
 		return err
 	}
-	if err := r.begin(ctx, wire.Start{Verb: journal.Apply, Plan: r.digest, Ticket: r.opts.Ticket}, r.opts.RecoverOptions); err != nil {
-		return err
-	}
-	if r.opts.IgnoreWindow != "" {
-		if err := r.record(ctx, journal.Record{Kind: journal.Outcome, SID: sid.OutsideWindow, Detail: "window ignored: " + r.opts.IgnoreWindow}); err != nil {
-			return err
-		}
-	}
-	if err := r.checkFresh(ctx, r.agent); err != nil {
-		return err
-	}
-	if err := r.healthy(ctx); err != nil {
-		return sid.HostUnhealthy.Findingf("the host was left alone, since it is unhealthy already: %v", err)
-	}
-	if err := r.drain(ctx, "before", r.host.Drain.Before); err != nil {
-		return err
+	if err := r.start(ctx); err != nil {
+		return r.undrainAfter(ctx, err)
 	}
 	// The first scan must not pass for the final one, if there is none.
 	first := r.result.State
@@ -52,28 +40,38 @@ func (r *hostRun) carryOut(ctx context.Context) error {
 		if !r.result.Changed {
 			r.result.State = first
 		}
-		r.undrainAfter(ctx, err)
-		return err
+		return r.undrainAfter(ctx, err)
 	}
 	return errors.Join(r.conclude(ctx), r.undrain(ctx))
+}
+
+// start does all that comes before the first change.
+func (r *hostRun) start(ctx context.Context) error {
+	if err := r.begin(ctx, wire.Start{Verb: journal.Apply, Plan: r.digest}); err != nil {
+		return err
+	}
+	if err := r.checkFresh(ctx, r.agent); err != nil {
+		return err
+	}
+	if err := r.healthy(ctx); err != nil {
+		return sid.HostUnhealthy.Errorf("the host was left alone, since it is unhealthy already: %w", err)
+	}
+	return r.drain(ctx)
 }
 
 // look is the whole run for a plan with nothing to do. It takes no lock and writes nothing, unless an earlier run
 // has left something behind.
 func (r *hostRun) look(ctx context.Context) error {
-	agent, err := r.World.Connect(ctx, r.host)
+	err := r.visit(ctx, r.host, func(ctx context.Context, agent Agent) error { return r.checkFresh(ctx, agent) })
 	if err != nil {
 		return err
 	}
-	defer agent.Close()
-	if err := r.checkFresh(ctx, agent); err != nil {
-		return err
-	}
 	r.reportUnapproved()
-	if !hasLeftovers(&r.result.State) {
+	if !hasLeftovers(r.result.State.Findings) {
 		return nil
 	}
-	if err := r.begin(ctx, wire.Start{Verb: journal.Apply, Ticket: r.opts.Ticket}, r.opts.RecoverOptions); err != nil {
+	defer r.limits().enterRecovery()()
+	if err := r.undrainAfter(ctx, r.begin(ctx, wire.Start{Verb: journal.Apply})); err != nil {
 		return err
 	}
 	if err := r.scanFinally(ctx); err != nil {
@@ -84,10 +82,12 @@ func (r *hostRun) look(ctx context.Context) error {
 
 func (r *hostRun) checkFresh(ctx context.Context, agent Reader) error {
 	r.progress(r.host.Name, state.Event{Kind: state.Scanning})
+	started := r.World.Now()
 	scanned, err := r.read(ctx, agent, r.target, GatherOptions{})
 	if err != nil {
 		return err
 	}
+	r.scanPatience = 10*time.Minute + 10*r.World.Now().Sub(started)
 	files, err := agent.HashFiles(ctx, r.rehearsedPaths())
 	if err != nil {
 		return err
@@ -183,7 +183,7 @@ func (r *hostRun) anyFails(steps []plan.Step) bool {
 
 // rescan refreshes the verdicts.
 func (r *hostRun) rescan(ctx context.Context) error {
-	scan, err := scanWith(ctx, r.agent, r.target, scanner.EvidenceNone, false)
+	scan, err := scanWith(rpc.WithPatience(ctx, r.scanPatience), r.agent, r.target, scanner.EvidenceNone, false)
 	if err == nil {
 		r.learn(scan.Results)
 	}

@@ -2,6 +2,7 @@ package executor
 
 import (
 	"context"
+	"errors"
 	"strconv"
 	"time"
 
@@ -13,25 +14,42 @@ import (
 )
 
 // enterWindow refuses while the host's change window is closed.
-func (r *hostRun) enterWindow() error {
-	if r.opts.IgnoreWindow != "" {
+func (s *session) enterWindow() error {
+	if s.opts.IgnoreWindow != "" {
 		return nil
 	}
-	now := r.World.Now()
-	if opening, open := window.Open(r.host.Windows, now); open {
-		r.closes = opening.Closes
+	now := s.World.Now()
+	if opening, open := window.Open(s.host.Windows, now); open {
+		s.closes = opening.Closes
 		return nil
 	}
-	next, ever := window.Next(r.host.Windows, now)
+	next, ever := window.Next(s.host.Windows, now)
 	switch {
 	case !ever:
 		return sid.OutsideWindow.Findingf("the host is outside its change window, and none will open again").
 			WithWayOut("Add a window, or use --ignore-window REASON.")
-	case r.opts.Wait:
+	case s.opts.Wait:
 		return sid.OutsideWindow.Findingf("the change window closed before the host's turn: %s", describeOpening(next))
 	}
 	return sid.OutsideWindow.Findingf("the host is outside its change window: %s", describeOpening(next)).
 		WithWayOut("Use --wait, or --ignore-window REASON.")
+}
+
+// mayReboot says why a recovery must not take the host down now, for as long as need.
+func (s *session) mayReboot(need time.Duration) error {
+	switch {
+	case s.opts.NoReboot:
+		return errors.New("--no-reboot forbids that")
+	case s.host.Local:
+		return errors.New("remedy does not reboot the machine that it runs on")
+	}
+	if err := s.enterWindow(); err != nil {
+		return errors.New(findingOf(err).Detail + " (--ignore-window REASON goes ahead)")
+	}
+	if !s.closes.IsZero() && s.World.Now().Add(need).After(s.closes) {
+		return errors.New("that could outlast the window, which closes at " + s.closes.Format("15:04 MST"))
+	}
+	return nil
 }
 
 func describeOpening(next window.Opening) string {
@@ -52,7 +70,8 @@ func (e *Executor) awaitWindow(ctx context.Context, hosts []*config.Host, stop <
 				due = append(due, host)
 				continue
 			}
-			if later = append(later, host); firstHost == "" || next.Opens.Before(first.Opens) {
+			later = append(later, host)
+			if firstHost == "" || next.Opens.Before(first.Opens) {
 				first, firstHost = next, host.Name
 			}
 		}
@@ -69,14 +88,12 @@ func (e *Executor) awaitWindow(ctx context.Context, hosts []*config.Host, stop <
 	}
 }
 
-// AwaitFirstWindow waits until any of the targets may be changed, so that a plan made then is fresh.
-func (e *Executor) AwaitFirstWindow(ctx context.Context, targets []planner.Target) error {
+func hostsOf(targets []planner.Target) []*config.Host {
 	hosts := make([]*config.Host, len(targets))
 	for i, target := range targets {
 		hosts[i] = target.Host
 	}
-	_, _, err := e.awaitWindow(ctx, hosts, nil)
-	return err
+	return hosts
 }
 
 // budget is the time that fixes may take, if reserve must be left before the window closes. Zero is no limit.

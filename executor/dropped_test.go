@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"remedy/config/scap"
 	"remedy/executor"
@@ -18,21 +19,23 @@ import (
 	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
 	"remedy/providers/scanner"
+	"remedy/providers/transport"
 )
 
 // dropping loses the connection at one point of a run. Each call has two: before the host acts, and before it answers.
 type dropping struct {
 	executor.Agent
 	pointsLeft *atomic.Int64
+	drop       func()
 }
 
 func (d dropping) around(call func() error) error {
 	if d.pointsLeft.Add(-1) == 0 {
-		d.Close()
+		d.drop()
 	}
 	err := call()
 	if d.pointsLeft.Add(-1) == 0 {
-		d.Close()
+		d.drop()
 		return agent.ErrLost
 	}
 	return err
@@ -110,7 +113,7 @@ func dropAt(t *testing.T, point int64, fixes []scripted.Fix) (reached bool) {
 	s.follow(scripted.Script{Failing: failing("a", "b", "c"), Fixes: fixes})
 	p, left := s.plan(), new(atomic.Int64)
 	left.Store(point)
-	s.tamper = func(inner executor.Agent) executor.Agent { return dropping{inner, left} }
+	s.tamper = func(inner executor.Agent) executor.Agent { return dropping{inner, left, func() { inner.Close() }} }
 	applied := s.apply(p)
 	s.tamper = nil
 	story := s.events
@@ -127,8 +130,16 @@ func dropAt(t *testing.T, point int64, fixes []scripted.Fix) (reached bool) {
 	if restoredVM(story) {
 		t.Error("the VM was restored")
 	}
+	for _, event := range story {
+		harmful := slices.ContainsFunc(fixes, func(fix scripted.Fix) bool {
+			return fix.Rule == string(event.Rule) && len(fix.Causes)+len(fix.CausesAtBoot) > 0
+		})
+		if event.Rule != "" && !harmful && slices.Contains([]sid.SID{sid.RuleUndone, sid.FamilyApplyFailed, sid.FamilyHealthFailed, sid.FamilyRebootTimeout}, event.SID) {
+			t.Errorf("%s was blamed", event.Rule)
+		}
+	}
 
-	s.executor.Recover(t.Context(), s.cfg.Hosts, executor.RecoverOptions{})
+	s.recover()
 	host := s.executor.Gather(t.Context(), s.targets, executor.GatherOptions{}).Hosts[0]
 	verdicts := state.VerdictsOf(host.Results)
 	unfinished := slices.ContainsFunc(host.Findings, func(f sid.Finding) bool { return f.SID == sid.RunUnfinished })
@@ -144,6 +155,43 @@ func dropAt(t *testing.T, point int64, fixes []scripted.Fix) (reached bool) {
 		t.Errorf("snapshots left: %v, %v", snapshots, err)
 	}
 	return left.Load() <= 0
+}
+
+func TestAnOutageIsNotBlamedOnTheRuleThatItMeets(t *testing.T) {
+	for name, tc := range map[string]struct {
+		outage time.Duration
+		want   []string
+	}{
+		"a short one":                    {20 * time.Second, []string{"a rule_fixed"}},
+		"one that outlasts the watchdog": {200 * time.Second, []string{"watchdog_fired", "a rule_fixed"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t, nil, "")
+			s.follow(scripted.Script{Failing: failing("a")})
+			s.afterFixes(func(connection executor.Agent) {
+				connection.Close()
+				ends := s.Now().Add(tc.outage)
+				s.tamper, s.refuse = nil, func() error {
+					if s.Now().Before(ends) {
+						return transport.ErrUnreachable
+					}
+					return nil
+				}
+			})
+			s.expect(s.apply(s.plan()), executor.Done, tc.want...)
+		})
+	}
+	t.Run("a fix that does cut the host off", func(t *testing.T) {
+		s := newSite(t, nil, "")
+		s.follow(scripted.Script{Failing: failing("a"), Fixes: []scripted.Fix{{Rule: "a", Causes: causes(scripted.DropsPackets)}}})
+		s.expect(s.apply(s.plan()), executor.Incomplete, "watchdog_fired", "a rule_undone")
+	})
+	t.Run("a connection that breaks every time", func(t *testing.T) {
+		s := newSite(t, nil, "")
+		s.follow(scripted.Script{Failing: failing("a")})
+		s.afterFixes(func(connection executor.Agent) { connection.Close() })
+		s.expect(s.apply(s.plan()), executor.Incomplete, "a host_failed")
+	})
 }
 
 func restoredVM(events []state.Event) bool {

@@ -33,6 +33,8 @@ type Executor struct {
 	JournalDir string
 	// Holder is shown to whoever finds a host locked, as user@controller.
 	Holder string
+
+	fleet fleetLimits
 }
 
 // World is all that the executor touches.

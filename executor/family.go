@@ -14,7 +14,6 @@ import (
 	"remedy/providers/agent"
 	"remedy/providers/agent/converge"
 	"remedy/providers/agent/wire"
-	"remedy/providers/journal"
 	"remedy/providers/snapshot"
 	"remedy/providers/transport"
 )
@@ -22,12 +21,12 @@ import (
 // familyRun is the reconciliation of one family on one host.
 type familyRun struct {
 	*hostRun
-	family plan.Family
-	steps  []plan.Step
+	family  plan.Family
+	members []plan.Step
 	// due lists the rules that fail, or wait for a reboot.
 	due []scap.RuleID
 
-	point wire.Checkpoint
+	checkpoint wire.Checkpoint
 	// handle is the VM snapshot, once there is one.
 	handle *snapshot.Handle
 	// firstBoot is the boot in which the fixes ran.
@@ -45,9 +44,9 @@ func (r *hostRun) reconcile(ctx context.Context, family plan.Family) error {
 	if err := r.rescan(ctx); err != nil {
 		return err
 	}
-	f := &familyRun{hostRun: r, family: family, steps: r.steps(family.Name), firstBoot: r.status.BootID}
+	f := &familyRun{hostRun: r, family: family, members: r.steps(family.Name), firstBoot: r.status.BootID}
 	owed := owedRules(r.status)
-	for _, step := range f.steps {
+	for _, step := range f.members {
 		if r.verdicts[step.Rule] == scap.Fail || slices.Contains(owed, step.Rule) {
 			f.due = append(f.due, step.Rule)
 		}
@@ -60,7 +59,7 @@ func (r *hostRun) reconcile(ctx context.Context, family plan.Family) error {
 			WithWayOut("Change the family, or apply with --retry-failed."))
 		return nil
 	}
-	leave, err := r.gate.Enter(ctx, r.host)
+	leave, err := r.limits().reboots.Enter(ctx, r.host)
 	if err != nil {
 		f.tellAll(sid.RolloutStopped.Findingf("not rebooted: %v", err))
 		return nil
@@ -77,50 +76,56 @@ func owedRules(status wire.Status) (rules []scap.RuleID) {
 	return rules
 }
 
-// patience is how long the host waits for the controller after the reboot.
-func (f *familyRun) patience() time.Duration {
-	return f.family.Wait.Std() + f.healthTime() + verifyTime + watchdogMargin
-}
-
-// worstCase covers the reboot, the proof, an undo with a second reboot, and its proof.
-func (f *familyRun) worstCase() time.Duration {
-	longest := f.patience() + restoreTime + f.undoWait() + f.healthTime()
-	if f.machine == nil {
-		longest += f.family.Wait.Std() // the watchdog counts from the boot
-	}
-	return longest
-}
-
 func (f *familyRun) reconcile(ctx context.Context) error {
-	slowest := slices.MaxFunc(f.steps, func(a, b plan.Step) int { return cmp.Compare(a.Timeout, b.Timeout) }).Timeout.Std()
+	slowest := slices.MaxFunc(f.members, func(a, b plan.Step) int { return cmp.Compare(a.Timeout, b.Timeout) }).Timeout.Std()
 	if budget := f.budget(f.worstCase()); budget != 0 && budget < slowest {
 		f.tellAll(f.leftOver())
 		return nil
 	}
-	if failure, err := f.save(ctx); failure != nil || err != nil {
+	failure, err := f.save(ctx)
+	if failure != nil || err != nil {
 		if failure != nil {
 			f.tellAll(*failure)
 		}
 		return err
 	}
-	failure, away := f.change(ctx)
-	if failure == nil {
-		if failure, away = f.judge(ctx); failure == nil {
-			return f.confirm(ctx)
-		}
+	failed := f.change(ctx)
+	if failed == nil {
+		failed = f.judge(ctx)
 	}
-	if errors.Is(away, journal.ErrLeaseLost) {
-		return away
+	if failed == nil {
+		return f.confirm(ctx)
 	}
-	return f.fail(ctx, *failure, away)
+	return f.fail(ctx, *failed)
 }
 
-// change runs the fixes, and reboots unless they have failed already. away is set if the host cannot be reached.
-func (f *familyRun) change(ctx context.Context) (failure *sid.Finding, away error) {
-	if err := f.applyFixes(ctx); err != nil {
-		return new(sid.FamilyApplyFailed.Findingf("%v", err)), err
+// change runs the fixes, and reboots unless they have failed already. It returns the family's failure, or nil.
+func (f *familyRun) change(ctx context.Context) *sid.Error {
+	failed := f.fixAndExamine(ctx)
+	// A connection that merely broke is not the family's fault.
+	if failed != nil && !f.connected() && f.reconnect(ctx) && !f.fired(f.checkpoint) && f.undoTo(ctx, f.checkpoint) == nil {
+		failed = f.fixAndExamine(ctx)
 	}
-	if hurt := f.examine(ctx, wire.Settling{Since: f.point, Accept: acceptedByAny(f.ran)}, f.proveLogin); hurt != nil {
+	if failed != nil {
+		return failed
+	}
+	f.rebooted, f.result.Changed = true, true
+	switch err := f.reboot(ctx, f.family.Name, f.family.Wait.Std()); {
+	case err == nil:
+		return nil
+	case errors.Is(err, transport.ErrHostKeyChanged):
+		return new(sid.FamilyHostKeyChanged.Errorf("the host came back with a key that is not trusted: %w", err))
+	default:
+		return new(sid.FamilyRebootTimeout.Errorf("%w", err))
+	}
+}
+
+// fixAndExamine does all that comes before the reboot.
+func (f *familyRun) fixAndExamine(ctx context.Context) *sid.Error {
+	if err := f.applyFixes(ctx); err != nil {
+		return new(sid.FamilyApplyFailed.Errorf("%w", err))
+	}
+	if hurt := f.examine(ctx, wire.Settling{Since: f.checkpoint, Accept: acceptedByAny(f.ran)}, f.proveLogin); hurt != nil {
 		outcome := sid.FamilyApplyFailed
 		switch {
 		case errors.Is(hurt.err, transport.ErrHostKeyChanged):
@@ -128,37 +133,30 @@ func (f *familyRun) change(ctx context.Context) (failure *sid.Finding, away erro
 		case hurt.hazard == sid.ServiceLost:
 			outcome = sid.FamilyHealthFailed
 		}
-		return new(outcome.Findingf("before the reboot, %v", hurt.err)), hurt.err
+		return new(outcome.Errorf("before the reboot, %w", hurt.err))
 	}
 	// Validation started the watchdog's clock, and the wait has not begun.
-	if err := errors.Join(f.rescan(ctx), f.arm(ctx)); err != nil {
-		return new(sid.FamilyApplyFailed.Findingf("%v", err)), err
+	if err := errors.Join(f.rescan(ctx), f.arm(ctx, bootPatience(f.family.Wait.Std()))); err != nil {
+		return new(sid.FamilyApplyFailed.Errorf("%w", err))
 	}
-	f.rebooted, f.result.Changed = true, true
-	switch err := f.reboot(ctx, f.family.Name, f.family.Wait.Std()); {
-	case err == nil:
-		return nil, nil
-	case errors.Is(err, transport.ErrHostKeyChanged):
-		return new(sid.FamilyHostKeyChanged.Findingf("the host came back with a key that is not trusted: %v", err)), err
-	default:
-		return new(sid.FamilyRebootTimeout.Findingf("%v", err)), err
-	}
+	return nil
 }
 
 // arm sets the watchdog, unless the site wants a failed host left as it is.
-func (f *familyRun) arm(ctx context.Context) error {
+func (f *familyRun) arm(ctx context.Context, after time.Duration) error {
 	if f.family.StopOnFailure {
 		return nil
 	}
-	return f.agent.Arm(ctx, wire.Alarm{Checkpoint: f.point, After: f.patience(), Reboot: true})
+	return f.agent.Arm(ctx, wire.Alarm{Checkpoint: f.checkpoint, After: after, Reboot: true})
 }
 
 func (f *familyRun) applyFixes(ctx context.Context) (err error) {
-	if err := f.arm(ctx); err != nil {
+	if err := f.arm(ctx, f.patience()); err != nil {
 		return err
 	}
 	// Once begun, a family is seen through: half of one is worse than none.
-	if f.ran, f.fixes, err = f.converge(ctx, agent.Work{Steps: f.steps}, f.family.Name); err != nil {
+	f.ran, f.fixes, err = f.converge(ctx, agent.Work{Steps: f.members}, f.family.Name)
+	if err != nil {
 		return err
 	}
 	for _, outcome := range f.fixes.Outcomes {
@@ -186,7 +184,7 @@ func (f *familyRun) tellAll(outcome sid.Finding) {
 	for _, rule := range f.due {
 		f.settle(rule, f.family.Name, sid.Finding{SID: outcome.SID})
 	}
-	for _, step := range f.steps {
+	for _, step := range f.members {
 		f.reported[step.Rule] = true
 	}
 }

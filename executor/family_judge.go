@@ -2,12 +2,13 @@ package executor
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"time"
 
 	"remedy/config/scap"
 	"remedy/planner/plan"
 	"remedy/planner/sid"
+	"remedy/providers/agent"
 	"remedy/providers/journal"
 )
 
@@ -15,21 +16,16 @@ import (
 const verifyTime = 10 * time.Second
 
 // judge looks at the host after the reboot. Only a failure that calls for an undo is returned.
-func (f *familyRun) judge(ctx context.Context) (failure *sid.Finding, away error) {
-	if f.noteWatchdog(f.point) {
-		return new(sid.FamilyRebootTimeout.Findingf("the host could not be reached until it had undone the family by itself")), nil
+func (f *familyRun) judge(ctx context.Context) *sid.Error {
+	if f.fired(f.checkpoint) {
+		return new(sid.FamilyRebootTimeout.Errorf("the host could not be reached until it had undone the family by itself"))
 	}
-	if err := f.healthy(ctx); err != nil {
-		return new(sid.FamilyHealthFailed.Findingf("after the reboot, %v", err)), err
-	}
-	// The host is well, so the watchdog must not strike during a long scan.
 	beforeReboot := f.verdicts
-	if err := errors.Join(f.arm(ctx), f.rescan(ctx)); err != nil {
-		return new(sid.FamilyHealthFailed.Findingf("after the reboot, the scan fails: %v", err)), err
+	if err := f.onceMoreIfLost(ctx, func() error { return f.proveBooted(ctx) }); err != nil {
+		return new(sid.FamilyHealthFailed.Errorf("after the reboot, %w", err))
 	}
-	f.unproven = f.verify(ctx)
 	if outcome := f.outcome(f.due...); outcome.SID == sid.FamilyStillFailing && f.family.RollbackStillFailing {
-		return &outcome, nil
+		return &sid.Error{Finding: outcome}
 	}
 	for _, rule := range f.target.Selected {
 		if beforeReboot[rule.ID] == scap.Fail && f.verdicts[rule.ID] == scap.Pass && rule.Family == nil {
@@ -38,7 +34,26 @@ func (f *familyRun) judge(ctx context.Context) (failure *sid.Finding, away error
 			f.tell(event)
 		}
 	}
-	return nil, nil
+	return nil
+}
+
+// proveBooted runs the healthchecks, scans, and runs the verify command.
+func (f *familyRun) proveBooted(ctx context.Context) error {
+	// The watchdog has counted since the boot. Arming it again holds it back while the controller is connected.
+	if err := f.arm(ctx, f.patience()); err != nil {
+		return err
+	}
+	if err := f.healthy(ctx); err != nil {
+		return err
+	}
+	if err := f.rescan(ctx); err != nil {
+		return fmt.Errorf("the scan fails: %w", err)
+	}
+	f.unproven = f.verify(ctx)
+	if !f.connected() {
+		return agent.ErrLost
+	}
+	return nil
 }
 
 func (f *familyRun) verify(ctx context.Context) error {
@@ -68,14 +83,14 @@ func (f *familyRun) outcome(rules ...scap.RuleID) sid.Finding {
 }
 
 func (f *familyRun) confirm(ctx context.Context) error {
-	if err := f.agent.Confirm(ctx, f.point); err != nil {
-		return f.fail(ctx, sid.FamilyRebootTimeout.Findingf("the family could not be confirmed: %v", err), err)
+	if err := f.onceMoreIfLost(ctx, func() error { return f.agent.Confirm(ctx, f.checkpoint) }); err != nil {
+		return f.fail(ctx, sid.FamilyRebootTimeout.Errorf("the family could not be confirmed: %w", err))
 	}
 	for i, outcome := range f.fixes.Outcomes {
 		f.fixes.Outcomes[i].Verdict = f.verdicts[outcome.Rule]
 	}
 	f.fixes.Verdicts = nil
-	if err := f.keep(ctx, f.point, f.ran, f.fixes); err != nil {
+	if err := f.keep(ctx, f.checkpoint, f.ran, f.fixes); err != nil {
 		return err
 	}
 	outcome := f.outcome(f.due...)

@@ -10,13 +10,14 @@ import (
 	"remedy/providers/snapshot"
 )
 
-// save takes the snapshots. The file snapshot comes first, so that a restored VM still has it.
+// save takes the checkpoint and the snapshot. The checkpoint comes first, so that a restored machine still has it.
 func (f *familyRun) save(ctx context.Context) (*sid.Finding, error) {
 	name := snapshot.NewName(f.run, f.family.Name)
 	f.tell(state.Event{Kind: state.Snapshot, Family: f.family.Name, Detail: f.host.Snapshot.String() + ", " + string(name)})
 	var err error
-	if f.point, err = f.saveFiles(ctx, name, f.rehearsedPaths()); err != nil {
-		return new(sid.FamilySnapshotFailed.Findingf("nothing was applied: file snapshot: %v", err)), nil
+	f.checkpoint, err = f.takeCheckpoint(ctx, name, f.rehearsedPaths())
+	if err != nil {
+		return new(sid.FamilySnapshotFailed.Findingf("nothing was applied: checkpoint: %v", err)), nil
 	}
 	if f.machine == nil {
 		return nil, nil
@@ -27,7 +28,7 @@ func (f *familyRun) save(ctx context.Context) (*sid.Finding, error) {
 	handle, createErr := f.machine.Create(ctx, name)
 	// A VM may be paused for long enough to lose its connections.
 	if _, err := f.agent.Runs(ctx); err != nil {
-		if err := f.await(ctx, "", f.undoWait()); err != nil {
+		if err := f.await(ctx, "", undoWait(f.family.Wait.Std())); err != nil {
 			return nil, err
 		}
 	}
@@ -36,7 +37,7 @@ func (f *familyRun) save(ctx context.Context) (*sid.Finding, error) {
 		return nil, f.recordSnapshot(ctx, journal.SnapshotTaken, handle, f.family.Name)
 	}
 	failure := sid.FamilySnapshotFailed.Findingf("nothing was applied: snapshot %s: %v", f.host.Snapshot, createErr)
-	if err := errors.Join(f.restoreFiles(ctx, f.point), f.recordFailure(ctx, failure)); err != nil {
+	if err := errors.Join(f.undoTo(ctx, f.checkpoint), f.recordFailure(ctx, failure)); err != nil {
 		return &failure, err
 	}
 	// Half a snapshot may be left. If the provider cannot delete either, that is no news, and the next run tries again.
@@ -51,11 +52,10 @@ func (f *familyRun) dropSnapshot(ctx context.Context) error {
 	if f.handle == nil {
 		return nil
 	}
-	err := f.dropMachine(ctx, *f.handle, f.family.Name)
-	if kept, ok := errors.AsType[sid.Finding](err); ok {
-		f.tellFamily(kept)
+	kept, err := f.deleteSnapshot(ctx, *f.handle, f.family.Name)
+	if kept != nil {
+		f.tellFamily(*kept)
 		f.degrade(Incomplete)
-		return nil
 	}
 	return err
 }

@@ -1,27 +1,33 @@
 package executor
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"remedy/planner/sid"
 	"remedy/planner/state"
-	"remedy/providers/agent"
+	"remedy/providers/agent/rpc"
 	"remedy/providers/journal"
 )
 
-// fail deals with a family that went wrong. away is the error that the host last gave, or nil.
-func (f *familyRun) fail(ctx context.Context, failure sid.Finding, away error) error {
+// fail deals with a family that went wrong.
+func (f *familyRun) fail(ctx context.Context, failed sid.Error) error {
+	if errors.Is(failed, journal.ErrLeaseLost) {
+		return failed.Cause
+	}
+	failure := failed.Finding
 	f.result.RolledBack = true
 	f.tellAll(failure)
 	if f.family.StopOnFailure {
-		return f.leaveForPerson(ctx, failure, sid.FamilySnapshotKept.Findingf("family %q failed, and on_failure = \"stop\" leaves the host as it is", f.family.Name))
+		return f.leaveForPerson(ctx, failure,
+			sid.FamilySnapshotKept.Findingf("family %q failed, and on_failure = \"stop\" leaves the host as it is", f.family.Name))
 	}
-	if err := f.bringBack(ctx, away); err != nil {
-		return f.leaveForPerson(ctx, failure, sid.FamilyRollbackFailed.Findingf("family %q failed, and the host could not be brought back: %v", f.family.Name, err))
+	err := f.bringBack(ctx)
+	f.tellWatchdog(f.checkpoint)
+	if err != nil {
+		return f.leaveForPerson(ctx, failure,
+			sid.FamilyRollbackFailed.Findingf("family %q failed, and the host could not be brought back: %v", f.family.Name, err))
 	}
 	f.tell(state.Event{Kind: state.Restored, Family: f.family.Name, Detail: "the host is back as it was, and healthy"})
 	// The failure is journalled before the snapshot goes: after a restore, the snapshot is the only other trace of it.
@@ -40,81 +46,86 @@ func (f *familyRun) recordFailure(ctx context.Context, failure sid.Finding) erro
 	return f.record(ctx, record)
 }
 
-// undoWait is how long a host gets to come back from an undo. A tight deadline may cost the family, but must not
-// have a person called to a host that is merely slow.
-func (f *familyRun) undoWait() time.Duration { return max(f.family.Wait.Std(), defaultWait) }
-
-// bringBack tries the means in the order of what they cost: the files, then the VM or else the watchdog.
-func (f *familyRun) bringBack(ctx context.Context, away error) error {
-	wait := f.undoWait()
-	if away = f.undoWhileUp(ctx, away); away == nil || errors.Is(away, journal.ErrLeaseLost) {
-		return away
-	}
-	if f.handle != nil {
-		if err := f.restoreMachine(ctx, *f.handle, f.family.Name, away); err != nil {
-			return err
-		}
-		if err := f.await(ctx, "", wait); err != nil {
-			return err
-		}
-		return f.resume(ctx)
-	}
-	if f.connected() {
-		return away
-	}
-	f.tell(state.Event{Kind: state.Waiting, Family: f.family.Name, Detail: "for the host to undo the family by itself"})
-	if err := f.outwait(ctx, f.patience()+restoreTime+wait); err != nil {
-		return err
-	}
-	return f.undoConnected(ctx)
-}
-
-// undoWhileUp returns nil if it has undone the family's files, and else why it could not. A connection that broke
-// does not show that the host is gone, so it makes a new one.
-func (f *familyRun) undoWhileUp(ctx context.Context, away error) error {
-	const tries = 2
-	for range tries {
-		if !f.connected() && (away == nil || errors.Is(away, agent.ErrLost)) {
-			away = f.await(ctx, "", loginTime)
-		}
+// bringBack tries the ways back in the order of what they cost: an undo over the connection, the host's own
+// watchdog, and the snapshot. The last is only for a host that stays silent: one that is unwell after an undo, or
+// whose undo is incomplete, would lose its data for nothing.
+func (f *familyRun) bringBack(ctx context.Context) (err error) {
+	for range mostTries {
 		if !f.connected() {
-			return cmp.Or(away, agent.ErrLost)
+			seen := f.awaitSelfRepair(ctx)
+			if seen.presence != back {
+				return f.restoreSnapshot(ctx, seen)
+			}
 		}
-		f.tell(state.Event{Kind: state.Restoring, Family: f.family.Name, Detail: "files"})
-		if away = f.undoConnected(ctx); !errors.Is(away, agent.ErrLost) {
+		err = f.undoConnected(ctx)
+		if err == nil || f.connected() {
 			break
 		}
 	}
-	return away
+	return err
 }
 
-// undoConnected undoes the family on a host that answers, unless the watchdog has done so.
+// awaitSelfRepair gives the watchdog its turn. A host that only shuts remedy out looks just like one that is down.
+func (f *familyRun) awaitSelfRepair(ctx context.Context) sighting {
+	f.tell(state.Event{Kind: state.Waiting, Family: f.family.Name, Detail: "for the host to answer, or to undo the family by itself"})
+	wait := f.family.Wait.Std()
+	longest := rpc.Silence + f.patience() + restoreTime + undoWait(wait)
+	// Only a host that never came back from the family's reboot can have failed to boot.
+	if f.handle == nil || !f.rebooted || f.status.BootID != f.firstBoot {
+		return f.watch(ctx, longest, f.attach)
+	}
+	seen := f.watch(ctx, selfRepairTime(wait), f.attach)
+	if seen.presence != shut || f.passwordsRefused > 0 {
+		return seen
+	}
+	later := f.watch(ctx, longest-selfRepairTime(wait), f.attach)
+	if later.presence == back {
+		return later
+	}
+	return seen
+}
+
+// undoConnected undoes the family on a host that answers, unless the watchdog has done so, and proves it well.
 func (f *familyRun) undoConnected(ctx context.Context) error {
 	if err := f.sync(ctx); err != nil {
 		return err
 	}
-	booted := f.status.BootID != f.firstBoot
-	fired, ok := f.firedAt(f.point)
-	if !ok {
-		return f.unbootFiles(ctx, f.point, f.family.Name, booted, f.undoWait())
-	}
-	f.noteWatchdog(f.point)
-	// Having undone a family that the host booted with, the watchdog reboots it.
-	if booted && fired.BootID == f.status.BootID {
-		if err := f.await(ctx, fired.BootID, f.undoWait()); err != nil {
-			return err
+	booted, wait := f.status.BootID != f.firstBoot, f.family.Wait.Std()
+	if fired, found := f.firedAt(f.checkpoint); found {
+		// Having undone a family that the host booted with, the watchdog reboots it.
+		if booted && fired.BootID == f.status.BootID {
+			if err := f.await(ctx, fired.BootID, undoWait(wait)); err != nil {
+				return err
+			}
 		}
+		return f.healthy(ctx)
 	}
-	return f.healthy(ctx)
+	f.tell(state.Event{Kind: state.Restoring, Family: f.family.Name, Detail: "files"})
+	if err := f.undoAndDisarm(ctx, f.checkpoint); err != nil {
+		return err
+	}
+	if booted {
+		return f.rebootUndone(ctx, f.family.Name, wait)
+	}
+	return f.prove(ctx).cause()
 }
 
-// resume tidies up on a VM that was just restored, and proves it well.
-func (f *familyRun) resume(ctx context.Context) error {
+// restoreSnapshot is the last way back. It then tidies up on the machine, and proves it well.
+func (f *familyRun) restoreSnapshot(ctx context.Context, seen sighting) error {
+	if f.handle == nil {
+		return seen.why
+	}
+	if err := f.restoreMachine(ctx, *f.handle, f.family.Name, seen); err != nil {
+		return err
+	}
+	if err := f.await(ctx, "", undoWait(f.family.Wait.Std())); err != nil {
+		return err
+	}
 	f.catchUpClock(ctx)
 	if err := f.sync(ctx); err != nil {
 		return err
 	}
-	if err := f.restoreFiles(ctx, f.point); err != nil {
+	if err := f.undoTo(ctx, f.checkpoint); err != nil {
 		return err
 	}
 	return f.healthy(ctx)
@@ -124,11 +135,11 @@ func (f *familyRun) leaveForPerson(ctx context.Context, failure, outcome sid.Fin
 	wayOut := fmt.Sprintf("Once the host answers, run: remedy rollback %s --host %s", f.run, f.host.Name)
 	err := f.recordFailure(ctx, failure)
 	if f.handle != nil {
-		wayOut = fmt.Sprintf("Snapshot %s of %s is kept: restore it to get the host back as it was, then delete it.", f.handle.Name, f.host.Snapshot)
+		wayOut = f.keptSnapshot(*f.handle)
 		err = errors.Join(err, f.recordSnapshot(ctx, journal.SnapshotKept, *f.handle, f.family.Name))
 	}
 	if f.family.StopOnFailure && f.connected() {
-		err = errors.Join(err, f.agent.Confirm(ctx, f.point))
+		err = errors.Join(err, f.agent.Confirm(ctx, f.checkpoint))
 	}
 	if err != nil {
 		outcome.Detail += fmt.Sprintf(" (and the journal could not be written: %v)", err)

@@ -152,7 +152,7 @@ func (e *Executor) read(ctx context.Context, agent Reader, target planner.Target
 	host.Facts.RebootOwed = owedRules(status)
 	host.Findings = append(host.Findings, notRetried(status.History(), target.Host, state.VerdictsOf(host.Results))...)
 	if !status.Connected {
-		host.Findings = append(host.Findings, leftovers(status.History(), target.Snapshot)...)
+		host.Findings = append(host.Findings, leftovers(status.History(), target.Host)...)
 	}
 	return host, err
 }

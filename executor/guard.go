@@ -4,16 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"time"
 
-	"remedy/config/scap"
-	"remedy/planner/plan"
 	"remedy/planner/sid"
 	"remedy/planner/state"
 	"remedy/providers/agent"
-	"remedy/providers/agent/converge"
 	"remedy/providers/agent/rpc"
 	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
@@ -27,135 +22,134 @@ const (
 	restoreTime = 2 * time.Minute
 	// penaltyTime is how long sshd may bar an address under its default PerSourcePenalties.
 	penaltyTime = time.Minute
+	// mostTries is how often a change is made whose connection breaks for no reason that the change is known to give.
+	mostTries = 3
 )
 
-// trial runs steps behind a checkpoint and the watchdog, and keeps their changes only if prove finds no harm.
-// Otherwise the host is as it was before, and proven well. accepted is given the steps that ran.
-func (r *hostRun) trial(ctx context.Context, steps []plan.Step, accepted func([]plan.Step) []sid.SID, prove proof) (ran []plan.Step, hurt *harm, err error) {
-	r.trials++
-	point, err := r.saveFiles(ctx, snapshot.NewName(r.run, fmt.Sprintf("fixes.%d", r.trials)), r.rehearsedPaths())
+// guarded is a change that stays only if it leaves the host well.
+type guarded struct {
+	// name and a number name its checkpoint. rehearsed lists the paths that it is known to write.
+	name      string
+	rehearsed []string
+	// make changes the host. It returns whether it did, and the hazards that the site accepts for what it did.
+	make func(ctx context.Context) (changed bool, accepted []sid.SID, err error)
+	// check looks for harm once the daemons are reloaded.
+	check proof
+}
+
+// guardTime is how long the host waits for a guarded change to be confirmed.
+func (s *session) guardTime() time.Duration { return loginTime + s.healthTime() + watchdogMargin }
+
+// guard makes a change behind a checkpoint and the watchdog. If that finds harm, the host is as it was before, and
+// proven well. A connection that merely broke says nothing about the change, which is then made again.
+func (s *session) guard(ctx context.Context, change guarded) (kept wire.Checkpoint, hurt *harm, err error) {
+	for range mostTries {
+		kept, hurt, err = s.guardOnce(ctx, change)
+		if err != nil || hurt == nil || !hurt.inconclusive {
+			break
+		}
+	}
+	return kept, hurt, err
+}
+
+func (s *session) guardOnce(ctx context.Context, change guarded) (wire.Checkpoint, *harm, error) {
+	s.checkpoints++
+	checkpoint, err := s.takeCheckpoint(ctx, snapshot.NewName(s.run, fmt.Sprintf("%s.%d", change.name, s.checkpoints)), change.rehearsed)
 	if err != nil {
-		return nil, nil, err
+		return checkpoint, nil, err
 	}
-	alarm := wire.Alarm{Checkpoint: point, After: loginTime + r.healthTime() + watchdogMargin}
-	if err := r.agent.Arm(ctx, alarm); err != nil {
-		return nil, nil, err
+	if err := s.agent.Arm(ctx, wire.Alarm{Checkpoint: checkpoint, After: s.guardTime()}); err != nil {
+		return checkpoint, nil, err
 	}
-	endRelay := r.relayStop(ctx)
-	ran, result, err := r.converge(ctx, agent.Work{Steps: steps, Budget: r.budget(alarm.After + restoreTime)}, "")
-	endRelay()
+	hurt, err := s.tryChange(ctx, checkpoint, change)
 	switch {
-	case err != nil && (r.connected() || len(ran) == 0):
-		return nil, nil, errors.Join(err, r.takeBack(ctx, alarm, prove))
-	case err != nil:
-		hurt = &harm{sid.LoginLost, fmt.Errorf("the connection was lost: %w", err)}
-	case len(ran) > 0:
-		hurt = r.examine(ctx, wire.Settling{Since: point, Accept: accepted(ran)}, prove)
+	case hurt == nil && err == nil:
+		return checkpoint, nil, nil
+	case hurt == nil && s.connected():
+		// The graver error comes first, since it names the outcome.
+		return checkpoint, nil, errors.Join(s.takeBack(ctx, checkpoint, change.check), err)
+	case hurt == nil:
+		hurt = &harm{hazard: sid.HostFailed, err: fmt.Errorf("the connection was lost: %w", err), inconclusive: true}
 	}
-	if hurt == nil {
-		err := r.agent.Confirm(ctx, point)
-		if err == nil {
-			return ran, nil, r.keep(ctx, point, ran, result)
-		}
-		return nil, nil, errors.Join(err, r.takeBack(ctx, alarm, prove))
+	s.tell(state.Event{Kind: state.Restoring, Detail: hurt.err.Error()})
+	if err := s.takeBack(ctx, checkpoint, change.check); err != nil {
+		return checkpoint, hurt, errors.Join(err, fmt.Errorf("it was undone because %w", hurt.err))
 	}
-	r.tell(state.Event{Kind: state.Restoring, Detail: hurt.err.Error()})
-	return ran, hurt, r.takeBack(ctx, alarm, prove)
+	if hurt.inconclusive && s.endedByWatchdog(ctx, checkpoint) {
+		hurt.hazard, hurt.inconclusive = sid.LoginLost, false
+	}
+	return checkpoint, hurt, nil
 }
 
-// converge runs steps on the host. ran lists those that started, even if the connection was then lost.
-func (r *hostRun) converge(ctx context.Context, work agent.Work, family string) (ran []plan.Step, result converge.Result, err error) {
-	work.Overruled = r.overruled
-	started := map[scap.RuleID]bool{}
-	result, err = r.agent.Converge(ctx, work, func(rule scap.RuleID) {
-		started[rule], r.result.Changed = true, true
-		r.progress(r.host.Name, state.Event{Kind: state.Fixing, Rule: rule, Family: family})
-	})
-	return slices.DeleteFunc(slices.Clone(work.Steps), func(step plan.Step) bool { return !started[step.Rule] }), result, err
-}
-
-// relayStop passes a request to stop on to the host, until the returned function is called.
-func (r *hostRun) relayStop(ctx context.Context) (end func()) {
-	over, host := make(chan struct{}), r.agent
-	go func() {
-		select {
-		case <-r.opts.Stop:
-			_ = host.StopFixes(ctx) // if this is lost, so is the connection
-		case <-over:
-		}
-	}()
-	return func() { close(over) }
-}
-
-// examine validates and reloads what the fixes configured, and then asks prove.
-func (r *hostRun) examine(ctx context.Context, request wire.Settling, prove proof) *harm {
-	r.progress(r.host.Name, state.Event{Kind: state.Verifying})
-	settled, err := r.agent.Settle(ctx, request)
+// tryChange makes the change, and confirms it unless it finds harm.
+func (s *session) tryChange(ctx context.Context, checkpoint wire.Checkpoint, change guarded) (*harm, error) {
+	changed, accepted, err := change.make(ctx)
 	if err != nil {
-		return &harm{sid.HostFailed, fmt.Errorf("the changed daemons could not be reloaded: %w", err)}
+		return nil, err
 	}
-	if len(settled.Problems) == 0 {
-		return prove(ctx)
+	if changed {
+		if hurt := s.examine(ctx, wire.Settling{Since: checkpoint, Accept: accepted}, change.check); hurt != nil {
+			return hurt, nil
+		}
 	}
-	return &harm{settled.Problems[0].Hazard, settled.Problems[0]}
+	return nil, s.agent.Confirm(ctx, checkpoint)
 }
 
-// takeBack undoes a trial, by the old connection or else by the watchdog, and proves the host well again.
-func (r *hostRun) takeBack(ctx context.Context, alarm wire.Alarm, prove proof) error {
-	err := r.restoreFiles(ctx, alarm.Checkpoint)
-	if !r.connected() {
-		r.tell(state.Event{Kind: state.Waiting, Detail: "for the host to undo the changes by itself"})
-		if err = r.outwait(ctx, rpc.Silence+alarm.After+restoreTime); errors.Is(err, journal.ErrLeaseLost) {
+// examine validates and reloads what a change has configured, and then asks check.
+func (s *session) examine(ctx context.Context, request wire.Settling, check proof) *harm {
+	s.progress(s.host.Name, state.Event{Kind: state.Verifying})
+	settled, err := s.agent.Settle(ctx, request)
+	if err != nil {
+		return &harm{hazard: sid.HostFailed, err: fmt.Errorf("the changed daemons could not be reloaded: %w", err), inconclusive: !s.connected()}
+	}
+	if len(settled.Problems) > 0 {
+		return &harm{hazard: settled.Problems[0].Hazard, err: settled.Problems[0]}
+	}
+	hurt := check(ctx)
+	if hurt != nil && (hurt.hazard == sid.FirewallShutsOut || hurt.hazard == sid.HealthcheckBroken) {
+		hurt.inconclusive = !s.answersAtOnce(ctx)
+	}
+	return hurt
+}
+
+// answersAtOnce tells a firewall, which lets the open connection be, from a network that is out.
+func (s *session) answersAtOnce(ctx context.Context) bool {
+	const atOnce = 3 * time.Second
+	asked := s.World.Now()
+	_, err := s.agent.Facts(ctx)
+	return !errors.Is(err, agent.ErrLost) && s.World.Now().Sub(asked) < atOnce
+}
+
+// endedByWatchdog reports whether the host came back just as its watchdog had undone a change, which shows that the
+// change is what cut it off. Both times are the host's own.
+func (s *session) endedByWatchdog(ctx context.Context, checkpoint wire.Checkpoint) bool {
+	fired, found := s.firedAt(checkpoint)
+	if !found {
+		return false
+	}
+	now, err := s.agent.Record(ctx, journal.Record{Kind: journal.Outcome, SID: sid.WatchdogFired})
+	return err == nil && now.Time.Sub(fired.Time) < loginTime
+}
+
+// takeBack undoes a guarded change, by the old connection or else by the watchdog, and proves the host well again.
+func (s *session) takeBack(ctx context.Context, checkpoint wire.Checkpoint, check proof) error {
+	err := s.undoTo(ctx, checkpoint)
+	if !s.connected() {
+		s.tell(state.Event{Kind: state.Waiting, Detail: "for the host to answer, or to undo the changes by itself"})
+		err = s.watch(ctx, rpc.Silence+s.guardTime()+restoreTime, s.attach).why
+		if errors.Is(err, journal.ErrLeaseLost) {
 			return err
-		} else if err == nil {
-			r.noteWatchdog(alarm.Checkpoint)
-			err = r.restoreFiles(ctx, alarm.Checkpoint)
+		}
+		if err == nil {
+			s.tellWatchdog(checkpoint)
+			err = s.undoTo(ctx, checkpoint)
 		}
 	}
 	if err == nil {
-		err = r.proveRecovered(ctx, prove)
+		err = s.proveRecovered(ctx, check)
 	}
 	if err != nil {
-		return sid.HostLost.Findingf("the host is not well, and undoing the fixes did not bring it back: %v", err)
+		return sid.HostLost.Errorf("the host is not well, and undoing the changes did not bring it back: %w", err)
 	}
-	return r.agent.Disarm(ctx)
-}
-
-// proveRecovered bears with a host that turns connections away, as sshd does for a while after the few
-// refused logins that it takes to find a rule at fault.
-func (r *hostRun) proveRecovered(ctx context.Context, prove proof) error {
-	for start := r.World.Now(); ; {
-		hurt := prove(ctx)
-		if hurt == nil {
-			return nil
-		}
-		if hurt.hazard != sid.FirewallShutsOut || r.World.Now().Sub(start) > penaltyTime || ctx.Err() != nil {
-			return hurt.err
-		}
-	}
-}
-
-// keep books the changes of a confirmed checkpoint.
-func (r *hostRun) keep(ctx context.Context, point wire.Checkpoint, ran []plan.Step, result converge.Result) error {
-	r.kept = append(r.kept, point.Name)
-	maps.Copy(r.verdicts, result.Verdicts)
-	r.reportUnfinished(result)
-	for _, outcome := range result.Outcomes {
-		r.attempts[outcome.Rule] = attempt{outcome}
-	}
-	for _, rule := range result.Skipped {
-		r.settle(rule, "", r.leftOver())
-	}
-	var fixed, owed []scap.RuleID
-	for _, step := range ran {
-		if fixed = append(fixed, step.Rule); step.NeedsReboot && !r.reboots() {
-			owed = append(owed, step.Rule)
-		}
-	}
-	if len(owed) > 0 {
-		if err := r.record(ctx, journal.Record{Kind: journal.RebootOwed, Rules: owed}); err != nil {
-			return err
-		}
-	}
-	return r.record(ctx, journal.Record{Kind: journal.Fixed, Rules: fixed})
+	return s.agent.Disarm(ctx)
 }

@@ -34,19 +34,12 @@ func (s *session) retryCheck(ctx context.Context, check plan.Healthcheck) error 
 	if check.Kind == plan.HTTPCheck || check.Kind == plan.TCPCheck {
 		try = s.World.Probe
 	}
-	deadline := s.World.Now().Add(check.Timeout.Std())
-	for {
-		err := try(ctx, check)
-		left := deadline.Sub(s.World.Now()) - healthRetry
-		if err == nil || left <= 0 || !s.connected() {
-			return err
-		}
-		if err := s.World.Sleep(ctx, healthRetry, nil); err != nil {
-			return err
-		}
+	return s.retry(ctx, check.Timeout.Std(), func(left time.Duration) error {
 		// A last try with no time to answer would hide the real complaint behind a time-out.
-		check.Timeout = plan.Duration(max(left, 2*time.Second))
-	}
+		attempt := check
+		attempt.Timeout = min(check.Timeout, plan.Duration(max(left, 2*time.Second)))
+		return try(ctx, attempt)
+	}, pauseIf(func(error) bool { return s.connected() }, healthRetry))
 }
 
 // healthTime is the longest that healthy can take.

@@ -24,20 +24,24 @@ func notRetried(history journal.History, host *config.Host, verdicts state.Verdi
 }
 
 // leftovers finds what earlier runs have left for recovery.
-func leftovers(history journal.History, provider config.Snapshot) []sid.Finding {
+func leftovers(history journal.History, host *config.Host) []sid.Finding {
 	for _, run := range history {
 		if !run.Finished() {
 			return []sid.Finding{sid.RunUnfinished.Findingf("Run %s did not end.", run.ID).WithWayOut("The next apply or rollback recovers it first.")}
 		}
 		for _, open := range run.Snapshots {
-			if open.State != journal.SnapshotKept && open.Provider == provider.String() {
+			if open.State != journal.SnapshotKept && open.Provider == host.Snapshot.String() {
 				return []sid.Finding{sid.RunUnfinished.Findingf("Run %s left snapshot %s.", run.ID, open.Name).WithWayOut("The next apply deletes it.")}
 			}
 		}
 	}
+	if run := history.LeftDrained(); run != "" && !host.Drain.After.Empty() {
+		return []sid.Finding{sid.RunUnfinished.Findingf("Run %s left the host out of service.", run).
+			WithWayOut("The next apply puts it back, if it is well.")}
+	}
 	return nil
 }
 
-func hasLeftovers(host *state.Host) bool {
-	return slices.ContainsFunc(host.Findings, func(f sid.Finding) bool { return f.SID == sid.RunUnfinished })
+func hasLeftovers(findings []sid.Finding) bool {
+	return slices.ContainsFunc(findings, func(f sid.Finding) bool { return f.SID == sid.RunUnfinished })
 }

@@ -18,6 +18,8 @@ const loginTime = 30 * time.Second
 type harm struct {
 	hazard sid.SID
 	err    error
+	// inconclusive says that the connection or the network failed, which the change need not have caused.
+	inconclusive bool
 }
 
 // proof looks for harm.
@@ -51,7 +53,7 @@ func (s *session) prover() proof {
 
 func (s *session) proveHealth(ctx context.Context) *harm {
 	if err := s.healthy(ctx); err != nil {
-		return &harm{sid.HealthcheckBroken, err}
+		return &harm{hazard: sid.HealthcheckBroken, err: err}
 	}
 	return nil
 }
@@ -61,18 +63,38 @@ func (s *session) proveLogin(ctx context.Context) *harm { return s.proveLoginWit
 // proveLoginWithin tries again only while nothing answers, as for a moment after sshd is reloaded, or the connection
 // breaks. A refusal is never repeated, since faillock counts them.
 func (s *session) proveLoginWithin(ctx context.Context, limit time.Duration) *harm {
+	noAnswer := func(err error) bool { return errors.Is(err, transport.ErrUnreachable) || errors.Is(err, agent.ErrLost) }
+	// The last try may start after a third of the limit, and has the rest.
 	patience := limit / 3
-	for start := s.World.Now(); ; {
-		err := s.attach(ctx, limit-s.World.Now().Sub(start))
-		switch {
-		case err == nil:
-			return nil
-		case errors.Is(err, agent.ErrNoSudo):
-			return &harm{sid.SudoLost, fmt.Errorf("a new login no longer gets root: %w", err)}
-		case !errors.Is(err, transport.ErrUnreachable) && !errors.Is(err, agent.ErrLost):
-			return &harm{sid.LoginLost, fmt.Errorf("a new login fails: %w", err)}
-		case s.World.Now().Sub(start) > patience || s.World.Sleep(ctx, pollEvery, nil) != nil:
-			return &harm{sid.FirewallShutsOut, fmt.Errorf("a new connection fails: %w", err)}
-		}
+	attach := func(left time.Duration) error { return s.attach(ctx, limit-patience+left) }
+	err := s.retry(ctx, patience, attach, pauseIf(noAnswer, pollEvery))
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, agent.ErrNoSudo):
+		return &harm{hazard: sid.SudoLost, err: fmt.Errorf("a new login no longer gets root: %w", err)}
+	case noAnswer(err):
+		return &harm{hazard: sid.FirewallShutsOut, err: fmt.Errorf("a new connection fails: %w", err)}
+	default:
+		return &harm{hazard: sid.LoginLost, err: fmt.Errorf("a new login fails: %w", err)}
 	}
+}
+
+// proveRecovered bears with a host that turns connections away, as sshd does for a while after the few
+// refused logins that it takes to find a rule at fault.
+func (s *session) proveRecovered(ctx context.Context, check proof) error {
+	var hurt *harm
+	try := func(time.Duration) error {
+		hurt = check(ctx)
+		return hurt.cause()
+	}
+	return s.retry(ctx, penaltyTime, try, pauseIf(func(error) bool { return hurt.hazard == sid.FirewallShutsOut }, 0))
+}
+
+// cause is nil for no harm.
+func (h *harm) cause() error {
+	if h == nil {
+		return nil
+	}
+	return h.err
 }

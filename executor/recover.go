@@ -2,56 +2,17 @@ package executor
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"remedy/config"
 	"remedy/planner/sid"
-	"remedy/planner/state"
+	"remedy/providers/agent"
 	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
 	"remedy/providers/snapshot"
 )
-
-// RecoverOptions say how far the recovery of an unfinished run may go.
-type RecoverOptions struct {
-	// RestoreOld allows restoring a VM snapshot that is older than OldSnapshot.
-	RestoreOld bool
-	// NoReboot forbids a reboot, and the restore of a VM. An apply then runs the fixes that need a reboot with the others,
-	// and reports them as pending.
-	NoReboot bool
-}
-
-// defaultWait is for a family that the configuration no longer has, and is the least that a host gets to come
-// back from an undo: a family's tight deadline must not turn a slow host into a lost one.
-const defaultWait = 3 * time.Minute
-
-// NeedsRecovery reports whether an earlier run has left a scanned host unfinished, or down with a snapshot.
-func (e *Executor) NeedsRecovery(ctx context.Context, host *config.Host, scanned *state.Host) bool {
-	if scanned.Status == state.OK {
-		return hasLeftovers(scanned)
-	}
-	_, found := e.newSession(host, "").abandoned(ctx)
-	return found
-}
-
-// Recover finishes or undoes what unfinished runs have left on the hosts. The result is in their order.
-func (e *Executor) Recover(ctx context.Context, hosts []*config.Host, opts RecoverOptions) []Outcome {
-	run, outcomes := journal.NewRunID(e.World.Now()), make([]Outcome, len(hosts))
-	forEach(hosts, func(i int, host *config.Host) {
-		s := e.newSession(host, run)
-		err := s.begin(ctx, wire.Start{Verb: journal.Apply}, opts)
-		outcomes[i] = Done
-		if err = errors.Join(err, s.end(ctx, journal.Record{SID: sid.RunRecovered})); err != nil {
-			s.raise(findingOf(err))
-			outcomes[i] = outcomeOf(findingOf(err))
-		}
-	})
-	return outcomes
-}
 
 // familyOf finds the configured family that a snapshot was taken for.
 func (s *session) familyOf(name snapshot.Name) config.Family {
@@ -67,21 +28,33 @@ func concluded(run journal.Run, family string) bool {
 	return slices.ContainsFunc(run.Families, func(record journal.Record) bool { return record.Family == family })
 }
 
-func handleOf(open journal.OpenSnapshot) snapshot.Handle {
-	handle := snapshot.Handle{Name: snapshot.Name(open.Name), Created: open.Since}
-	_ = json.Unmarshal(open.Handle, &handle) // the name alone serves wherever a provider can list
-	return handle
+func hasUnconfirmed(history journal.History) bool {
+	return slices.ContainsFunc(history.Unfinished(), func(run journal.Run) bool { return run.Unconfirmed != "" })
+}
+
+// admitRecovery refuses an apply that would have to undo changes outside the window. It comes before the lease is
+// taken, which would hold back the dead run's watchdog.
+func (s *session) admitRecovery(ctx context.Context) error {
+	closed := s.enterWindow()
+	if closed == nil {
+		return nil
+	}
+	status, err := s.agent.Runs(ctx)
+	if err != nil || status.Connected || !hasUnconfirmed(status.History()) {
+		return err
+	}
+	return fmt.Errorf("an earlier run has left unconfirmed changes, but %w", closed)
 }
 
 // recover closes every earlier run that did not end, and deletes the snapshots that any run has left.
-func (s *session) recover(ctx context.Context, opts RecoverOptions) error {
+func (s *session) recover(ctx context.Context) error {
 	for _, run := range slices.Backward(s.status.History()) {
 		if run.ID == s.run {
 			continue
 		}
-		did, err := s.resolve(ctx, run, opts)
+		did, err := s.resolve(ctx, run)
 		if err != nil {
-			return sid.HostLost.Findingf("run %s did not end, and could not be recovered: %v", run.ID, err)
+			return recoveryError(run.ID, err)
 		}
 		if err := s.closeSnapshots(ctx, run.ID); err != nil {
 			return err
@@ -96,25 +69,46 @@ func (s *session) recover(ctx context.Context, opts RecoverOptions) error {
 	return nil
 }
 
+// recoveryError calls for a person, unless the cause says nothing about the state of the host.
+func recoveryError(run journal.RunID, cause error) error {
+	err := fmt.Errorf("run %s did not end, and could not be recovered: %w", run, cause)
+	if errors.Is(err, journal.ErrLeaseLost) || errors.Is(err, agent.ErrLost) || findingOf(err).SID == sid.DrainFailed {
+		return err
+	}
+	return sid.HostLost.Errorf("%w", err)
+}
+
 // resolve finishes or undoes a run's unconfirmed changes. They stay only where they have had the full proof:
 // a reboot, a new login and the healthchecks.
-func (s *session) resolve(ctx context.Context, run journal.Run, opts RecoverOptions) (did string, err error) {
+func (s *session) resolve(ctx context.Context, run journal.Run) (did string, err error) {
 	if run.Finished() || run.Unconfirmed == "" {
 		return "nothing was left unconfirmed", nil
 	}
-	point, family := wire.Checkpoint{Run: run.ID, Name: run.Unconfirmed}, s.familyOf(snapshot.Name(run.Unconfirmed))
-	if slices.ContainsFunc(run.Snapshots, func(open journal.OpenSnapshot) bool { return open.Name == point.Name && wasRewound(open) }) {
-		s.catchUpClock(ctx)
-		return "the host is as it was before family " + family.Name, errors.Join(s.restoreFiles(ctx, point), s.agent.Disarm(ctx))
-	}
+	checkpoint, family := wire.Checkpoint{Run: run.ID, Name: run.Unconfirmed}, s.familyOf(snapshot.Name(run.Unconfirmed))
+	rewound := slices.ContainsFunc(run.Snapshots, func(open journal.OpenSnapshot) bool { return open.Name == checkpoint.Name && wasRewound(open) })
 	booted := slices.ContainsFunc(run.Records, func(record journal.Record) bool {
 		return record.Kind == journal.Rebooting && record.Family == family.Name && record.BootID != s.status.BootID
 	})
-	if !booted {
-		return "its unconfirmed changes were undone", errors.Join(s.restoreFiles(ctx, point), s.agent.Disarm(ctx))
+	switch {
+	case rewound:
+		s.catchUpClock(ctx)
+		return "the host is as it was before family " + family.Name, s.undoAndDisarm(ctx, checkpoint)
+	case booted:
+		return s.resolveBooted(ctx, checkpoint, family)
 	}
-	outcome := journal.Record{Run: run.ID, Kind: journal.FamilyDone, Family: family.Name, SID: sid.RunRecovered}
+	if err := s.drain(ctx); err != nil {
+		return "", err
+	}
+	return "its unconfirmed changes were undone", s.undoAndDisarm(ctx, checkpoint)
+}
+
+// resolveBooted keeps a family that the host has booted with, if the host is healthy.
+func (s *session) resolveBooted(ctx context.Context, checkpoint wire.Checkpoint, family config.Family) (did string, err error) {
 	unwell := s.healthy(ctx)
+	if !s.connected() {
+		return "", errors.Join(agent.ErrLost, unwell)
+	}
+	outcome := journal.Record{Run: checkpoint.Run, Kind: journal.FamilyDone, Family: family.Name, SID: sid.RunRecovered}
 	if unwell != nil {
 		outcome.Kind, outcome.SID, outcome.Plan = journal.FamilyFailed, sid.FamilyHealthFailed, s.host.Digest
 	}
@@ -122,25 +116,50 @@ func (s *session) resolve(ctx context.Context, run journal.Run, opts RecoverOpti
 		return "", err
 	}
 	if unwell == nil || family.OnFailure == config.Stop {
-		return "family " + family.Name + " had rebooted, and was kept", s.agent.Confirm(ctx, point)
+		return "family " + family.Name + " had rebooted, and was kept", s.agent.Confirm(ctx, checkpoint)
 	}
-	did = fmt.Sprintf("family %s was undone, since %v", family.Name, unwell)
-	if opts.NoReboot || s.host.Local {
-		return did, s.unbootLater(ctx, point, family.Name)
+	if err := s.drain(ctx); err != nil {
+		return "", err
 	}
-	return did, s.unbootFiles(ctx, point, family.Name, true, family.Wait)
+	if err := s.undoAndDisarm(ctx, checkpoint); err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("family %s was undone, since %v", family.Name, unwell), s.rebootIfAllowed(ctx, family)
 }
 
-// unbootLater undoes a family that the host has booted with, and leaves the reboot to a person.
-func (s *session) unbootLater(ctx context.Context, point wire.Checkpoint, family string) error {
-	if err := s.unbootFiles(ctx, point, family, false, 0); err != nil {
-		return fmt.Errorf("undoing family %s takes a reboot, which this run may not order: %w", family, err)
+// rebootIfAllowed completes the undo of a family that the host has booted with, or leaves the reboot to a person.
+func (s *session) rebootIfAllowed(ctx context.Context, family config.Family) error {
+	tried := false
+	err := s.whileDown(ctx, func() error {
+		// The wait for a turn may have outlasted the window.
+		if err := s.mayReboot(undoWait(family.Wait) + s.healthTime()); err != nil {
+			return err
+		}
+		tried = true
+		return s.rebootUndone(ctx, family.Name, family.Wait)
+	})
+	if tried {
+		return err
 	}
-	s.raise(sid.RebootPending.Findingf("the running system keeps the settings of family %s until it is rebooted", family))
+	if hurt := s.prove(ctx); hurt != nil {
+		return fmt.Errorf("undoing family %s takes a reboot, but %w, and %w", family.Name, err, hurt.err)
+	}
+	s.raise(sid.RebootPending.Findingf("the running system keeps the settings of family %s until it is rebooted", family.Name))
 	return nil
 }
 
-// wasRewound reports whether the VM may have been restored. Its own journal then ends where the snapshot was taken.
+// whileDown does work that takes the host down, within max_reboots.
+func (s *session) whileDown(ctx context.Context, work func() error) error {
+	leave, err := s.limits().reboots.Enter(ctx, s.host)
+	if err != nil {
+		return err
+	}
+	err = work()
+	leave(err == nil)
+	return err
+}
+
+// wasRewound reports whether the machine may have been restored. Its own journal then ends where the snapshot was taken.
 func wasRewound(open journal.OpenSnapshot) bool {
 	return open.State == journal.SnapshotIntended || open.State == journal.SnapshotRestored
 }
@@ -159,11 +178,12 @@ func (s *session) closeSnapshots(ctx context.Context, id journal.RunID) error {
 				return err
 			}
 		}
-		err := s.dropMachine(ctx, handle, open.Family)
-		if kept, ok := errors.AsType[sid.Finding](err); ok {
-			s.raise(kept)
-		} else if err != nil {
+		kept, err := s.deleteSnapshot(ctx, handle, open.Family)
+		if err != nil {
 			return err
+		}
+		if kept != nil {
+			s.raise(*kept)
 		}
 	}
 	return nil

@@ -11,7 +11,7 @@ import (
 )
 
 // Rollback carries out the plan, in or out of a window. The result is in the order of its hosts.
-func (e *Executor) Rollback(ctx context.Context, p RollbackPlan, opts RecoverOptions) []Outcome {
+func (e *Executor) Rollback(ctx context.Context, p RollbackPlan, opts Options) []Outcome {
 	run, outcomes := journal.NewRunID(e.World.Now()), make([]Outcome, len(p.Hosts))
 	forEach(p.Hosts, func(i int, h HostRollback) {
 		if outcomes[i] = Done; !h.HasWork() {
@@ -20,17 +20,16 @@ func (e *Executor) Rollback(ctx context.Context, p RollbackPlan, opts RecoverOpt
 			}
 			return
 		}
-		s := e.newSession(h.Host, run)
+		s := e.newSession(h.Host, run, opts)
 		defer s.tell(state.Event{Kind: state.Finished})
 		last := journal.Record{SID: sid.RolledBack, Detail: "of run " + string(p.Run)}
-		err := s.begin(ctx, wire.Start{Verb: journal.Rollback}, opts)
+		err := s.begin(ctx, wire.Start{Verb: journal.Rollback})
 		if err == nil && h.Idle == "" {
 			outcomes[i], err = s.rollBack(ctx, p.Run)
 		}
+		err = s.undrainAfter(ctx, err)
+		err = errors.Join(err, s.end(ctx, lastRecord(err, last)))
 		if err != nil {
-			last.SID, last.Detail = findingOf(err).SID, findingOf(err).Detail
-		}
-		if err = errors.Join(err, s.end(ctx, last)); err != nil {
 			s.raise(findingOf(err))
 			outcomes[i] = max(outcomes[i], outcomeOf(findingOf(err)))
 		}

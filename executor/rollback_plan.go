@@ -44,7 +44,7 @@ func (e *Executor) PlanRollback(ctx context.Context, hosts []planner.Target, run
 	forEach(journals, func(i int, j Journal) {
 		// Of a host that is down, nobody can tell which rules a run has fixed.
 		if j.Problem != nil && j.Problem.SID == sid.HostUnreachable && !j.Host.Narrowed() {
-			if handle, found := e.newSession(j.Host.Host, "").abandoned(ctx); found {
+			if handle, found := e.newSession(j.Host.Host, "", Options{}).leftSnapshot(ctx); found {
 				left[i] = handle.Name.Run()
 			}
 		}

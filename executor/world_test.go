@@ -2,6 +2,7 @@ package executor_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -31,7 +32,11 @@ type site struct {
 	tamper func(executor.Agent) executor.Agent
 	// onCommand, if set, is called for each command on the controller.
 	onCommand func()
-	opts      executor.ApplyOptions
+	// onEvent, if set, is called for each event.
+	onEvent func(state.Event)
+	// refuse, if set, may fail a login that the script would allow.
+	refuse func() error
+	opts   executor.Options
 
 	mu       sync.Mutex
 	events   []state.Event
@@ -56,19 +61,42 @@ func newSite(t *testing.T, extra map[scap.RuleID]string, blocks string) *site {
 	}
 	s := &site{World: scripted.NewWorld(time.Date(2030, 6, 15, 12, 0, 0, 0, time.UTC), nil), t: t, cfg: cfg}
 	s.opts.Rollout = cfg.Rollout
-	s.executor = &executor.Executor{World: s, Planner: planner.New(s.Now()), JournalDir: t.TempDir(), Emit: func(event state.Event) {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.events = append(s.events, event)
-	}}
+	s.executor = s.newExecutor()
+	t.Cleanup(func() {
+		if err := s.Misconduct(); err != nil {
+			t.Error(err)
+		}
+	})
 	for _, host := range cfg.Hosts {
 		s.targets = append(s.targets, planner.Whole(host))
 	}
 	return s
 }
 
+// newExecutor is for a new command on the same controller.
+func (s *site) newExecutor() *executor.Executor {
+	journalDir := s.t.TempDir()
+	if s.executor != nil {
+		journalDir = s.executor.JournalDir
+	}
+	return &executor.Executor{World: s, Planner: planner.New(s.Now()), JournalDir: journalDir, Emit: func(event state.Event) {
+		s.mu.Lock()
+		s.events = append(s.events, event)
+		s.mu.Unlock()
+		if s.onEvent != nil {
+			s.onEvent(event)
+		}
+	}}
+}
+
 func (s *site) Connect(ctx context.Context, host *config.Host) (executor.Agent, error) {
 	agent, err := s.World.Connect(ctx, host)
+	if err == nil && s.refuse != nil {
+		if err := s.refuse(); err != nil {
+			agent.Close()
+			return nil, err
+		}
+	}
 	if err != nil || s.tamper == nil {
 		return agent, err
 	}
@@ -76,6 +104,9 @@ func (s *site) Connect(ctx context.Context, host *config.Host) (executor.Agent, 
 }
 
 func (s *site) Command(ctx context.Context, host *config.Host, script config.Text) error {
+	if s.Sleep(ctx, 0, nil) != nil {
+		return errors.New("the controller is dead")
+	}
 	s.mu.Lock()
 	s.commands = append(s.commands, script.Shown()+" "+host.Name)
 	s.mu.Unlock()

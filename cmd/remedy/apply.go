@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"remedy/cmd/remedy/view"
-	"remedy/config"
 	"remedy/executor"
 	"remedy/planner"
 	"remedy/planner/plan"
@@ -18,13 +17,15 @@ import (
 	"remedy/planner/state"
 )
 
+const restoreOldUsage = "let recovery restore a snapshot that is over an hour old, or that another controller took"
+
 // applyCall is one invocation of apply.
 type applyCall struct {
 	*app
 	*fleet
 	sel                     *selection
 	format                  *format
-	opts                    executor.ApplyOptions
+	opts                    executor.Options
 	within, out             string
 	autoApprove, noRehearse bool
 	status                  exitStatus
@@ -40,7 +41,7 @@ func (a *app) applyCommand() *cobra.Command {
 	flags.BoolVar(&c.noRehearse, "no-rehearse", false, "plan without the sandbox; the guard stays on")
 	flags.BoolVar(&c.opts.NoReboot, "no-reboot", false, "apply fixes that need a reboot, and leave the reboot pending")
 	flags.BoolVar(&c.opts.RetryFailed, "retry-failed", false, "try again a family that has failed on a host")
-	flags.BoolVar(&c.opts.RestoreOld, "restore-old-snapshot", false, "let recovery restore a VM snapshot that is over an hour old")
+	flags.BoolVar(&c.opts.RestoreOld, "restore-old-snapshot", false, restoreOldUsage)
 	flags.BoolVar(&c.opts.Wait, "wait", false, "wait for the change window to open")
 	flags.StringVar(&c.opts.IgnoreWindow, "ignore-window", "", "apply outside the window, and journal the `REASON`")
 	flags.StringVar(&c.opts.Ticket, "ticket", "", "journal the change `TICKET`")
@@ -113,17 +114,13 @@ func (c *applyCall) freshPlan(ctx context.Context) (*plan.Plan, error) {
 	if c.opts.NoReboot && c.within == "" {
 		c.planWithoutReboots()
 	}
-	gather := executor.GatherOptions{Rehearse: !c.noRehearse}
-	if c.opts.Wait {
-		if err := c.AwaitFirstWindow(ctx, c.targets); err != nil {
-			return nil, err
-		}
-	}
-	st, err := c.recoverFirst(ctx, c.gather(ctx, gather), gather)
+	prepared, err := c.Prepare(ctx, c.targets, executor.GatherOptions{Rehearse: !c.noRehearse}, c.opts, c.approveRecovery)
+	c.reporter.clear()
 	if err != nil {
 		return nil, err
 	}
-	p := c.Planner.Build(c.targets, st)
+	p := prepared.Plan
+	c.status = c.status.worse(statusOf(prepared.Recovered))
 	// With JSON, stdout holds events alone.
 	to := c.stdout
 	if c.reporter.json {
@@ -141,30 +138,13 @@ func (c *applyCall) freshPlan(ctx context.Context) (*plan.Plan, error) {
 	return p, nil
 }
 
-// recoverFirst deals with unfinished runs, and scans their hosts again: a plan made before would be stale.
-func (c *applyCall) recoverFirst(ctx context.Context, st *state.State, gather executor.GatherOptions) (*state.State, error) {
-	var again []planner.Target
-	var hosts []*config.Host
-	var names []string
-	for i, target := range c.targets {
-		if c.NeedsRecovery(ctx, target.Host, &st.Hosts[i]) {
-			again, hosts, names = append(again, target), append(hosts, target.Host), append(names, view.Line(target.Name))
-		}
+func (c *applyCall) approveRecovery(hosts []string) error {
+	if c.autoApprove {
+		return nil
 	}
-	if len(hosts) == 0 {
-		return st, nil
-	}
-	if !c.autoApprove {
-		question := "An earlier run did not end on " + strings.Join(names, ", ") + ". Undo what it left unconfirmed, with a reboot or VM restore if need be?"
-		if err := c.confirm(question); err != nil {
-			return nil, err
-		}
-	}
-	for _, outcome := range c.Recover(ctx, hosts, c.opts.RecoverOptions) {
-		c.status = c.status.worse(statusOf(outcome))
-	}
-	defer c.reporter.clear()
-	return state.Merge(st, c.Gather(ctx, again, gather)), nil
+	c.reporter.clear()
+	return c.confirm("An earlier run did not end on " + view.Line(strings.Join(hosts, ", ")) +
+		". Undo what it left unconfirmed, with a reboot or the restore of a snapshot if need be?")
 }
 
 func (c *applyCall) carryOut(ctx context.Context, p *plan.Plan) error {

@@ -65,12 +65,7 @@ func (r *reporter) emit(e state.Event) {
 }
 
 // endsHost reports whether a SID is a refusal or an error, as against an outcome that the run goes on from.
-func endsHost(s sid.SID) bool {
-	return sid.HostUnreachable <= s && s <= sid.OutsideWindow || slices.Contains([]sid.SID{
-		sid.PlatformMismatch, sid.RescanNeeded, sid.RolloutStopped, sid.DrainFailed, sid.RunInterrupted, sid.HostLost,
-		sid.FamilyRollbackFailed, sid.FamilySnapshotKept,
-	}, s)
-}
+func endsHost(s sid.SID) bool { return s.Class() == sid.Refusal || s.Class() == sid.Emergency }
 
 func (r *reporter) draw(fd int) {
 	e := r.busy[slices.Min(slices.Collect(maps.Keys(r.busy)))]

@@ -16,10 +16,11 @@ func (a *app) rollbackCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "rollback [RUN]", Short: "Undo a run, by default the hosts' last apply", Args: cobra.MaximumNArgs(1)}
 	open, output := a.hostFlags(cmd), formatFlag(cmd, formatText, formatJSON)
 	var dryRun, autoApprove bool
-	var opts executor.RecoverOptions
+	var opts executor.Options
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "list all that would be undone, and change nothing")
 	cmd.Flags().BoolVar(&autoApprove, "auto-approve", false, "do not ask")
-	cmd.Flags().BoolVar(&opts.RestoreOld, "restore-old-snapshot", false, "let recovery restore a VM snapshot that is over an hour old")
+	cmd.Flags().BoolVar(&opts.RestoreOld, "restore-old-snapshot", false, restoreOldUsage)
+	cmd.Flags().StringVar(&opts.IgnoreWindow, "ignore-window", "", "let recovery reboot or restore outside the window, and journal the `REASON`")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		run, err := runArgument(args)
 		if err != nil {
@@ -29,6 +30,7 @@ func (a *app) rollbackCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		opts.Rollout = f.cfg.Rollout
 		p, err := f.PlanRollback(cmd.Context(), hosts, run)
 		if err != nil {
 			return err

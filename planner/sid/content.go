@@ -12,23 +12,23 @@ const (
 	ScannersDisagree SID = 100008
 )
 
-func contentRows() []row {
-	return []row{
-		{PlatformMismatch, "platform_mismatch", "The datastream is for another operating system, so none of its rules applies.",
+func contentRows() []classRow {
+	return []classRow{
+		{PlatformMismatch, Refusal, "platform_mismatch", "The datastream is for another operating system, so none of its rules applies.",
 			"Use the datastream for this system, or set assume_platform for a rebuild of the same one."},
-		{PlatformAssumed, "platform_assumed", "The datastream is used as if the host were the system that it names.",
+		{PlatformAssumed, Note, "platform_assumed", "The datastream is used as if the host were the system that it names.",
 			"Tell your auditor, or use the distribution's own datastream."},
-		{RuleNotChecked, "rule_not_checked", "The rule has no check that a scanner can run here.",
+		{RuleNotChecked, Problem, "rule_not_checked", "The rule has no check that a scanner can run here.",
 			"Check it by hand, and record the verdict in an attest block."},
-		{RuleCheckFailed, "rule_check_failed", "The rule's check could not be completed, so its verdict is not known.",
+		{RuleCheckFailed, Problem, "rule_check_failed", "The rule's check could not be completed, so its verdict is not known.",
 			"Read the reason. Most often the scan did not run as root."},
-		{FixMissing, "fix_missing", "The rule fails and has no fix.",
+		{FixMissing, Problem, "fix_missing", "The rule fails and has no fix.",
 			"Give it one in a rule block, fix it by hand, or waive it."},
-		{ValueNeeded, "value_needed", "The fix needs a decision that only the site can make.",
+		{ValueNeeded, Problem, "value_needed", "The fix needs a decision that only the site can make.",
 			"Set the named value in the profile."},
-		{ReinstallNeeded, "reinstall_needed", "Only a new installation can meet the rule.",
+		{ReinstallNeeded, Problem, "reinstall_needed", "Only a new installation can meet the rule.",
 			"Change the image that the host is built from, and waive the rule until then."},
-		{ScannersDisagree, "scanners_disagree", "remedy's scanner and the host's OpenSCAP give different verdicts.",
+		{ScannersDisagree, Problem, "scanners_disagree", "remedy's scanner and the host's OpenSCAP give different verdicts.",
 			"Run remedy explain on the rule, and look it up among the known differences."},
 	}
 }

@@ -14,17 +14,26 @@ const (
 	FamilySnapshotKept   SID = 100410
 )
 
-func familyRows() []row {
-	return []row{
-		{FamilyVerified, "family_verified", "The host came back healthy, and the family's rules pass.", "Nothing."},
-		{FamilyStillFailing, "family_still_failing", "The host came back healthy, but a rule or the verify command fails.", "Run remedy explain on the rule."},
-		{FamilySnapshotFailed, "family_snapshot_failed", "No snapshot could be taken, so nothing was applied.", "Check the snapshot provider."},
-		{FamilyApplyFailed, "family_apply_failed", "The family's fixes could not be completed, so the host was not rebooted.", "Read the detail, and override the fix."},
-		{FamilyRebootTimeout, "family_reboot_timeout", "The host did not come back by the family's deadline.", "Try the family on a spare host, or raise wait."},
-		{FamilyHostKeyChanged, "family_host_key_changed", "The host came back with another key, which remedy does not trust.", "Verify the key at the console."},
-		{FamilyHealthFailed, "family_health_failed", "A healthcheck failed after the reboot.", "Split the family to find the rule at fault."},
-		{FamilyRollbackFailed, "family_rollback_failed", "The family failed, and the host could not be brought back. The snapshot is kept.", "Restore the named snapshot by hand."},
-		{FamilyNotRetried, "family_not_retried", "The family already failed on this host with the same fixes.", "Change its rules or fixes, or apply with --retry-failed."},
-		{FamilySnapshotKept, "family_snapshot_kept", "The snapshot was kept for a person, or could not be deleted.", "Restore or delete the named snapshot."},
+func familyRows() []classRow {
+	return []classRow{
+		{FamilyVerified, Success, "family_verified", "The host came back healthy, and the family's rules pass.", "Nothing."},
+		{FamilyStillFailing, Problem, "family_still_failing", "The host came back healthy, but a rule or the verify command fails.",
+			"Run remedy explain on the rule."},
+		{FamilySnapshotFailed, Problem, "family_snapshot_failed", "No snapshot could be taken, so nothing was applied.",
+			"Check the snapshot provider."},
+		{FamilyApplyFailed, Problem, "family_apply_failed", "The family's fixes could not be completed, so the host was not rebooted.",
+			"Read the detail, and override the fix."},
+		{FamilyRebootTimeout, Problem, "family_reboot_timeout", "The host did not come back by the family's deadline.",
+			"Try the family on a spare host, or raise wait."},
+		{FamilyHostKeyChanged, Problem, "family_host_key_changed", "The host came back with another key, which remedy does not trust.",
+			"Verify the key at the console."},
+		{FamilyHealthFailed, Problem, "family_health_failed", "A healthcheck failed after the reboot.",
+			"Split the family to find the rule at fault."},
+		{FamilyRollbackFailed, Emergency, "family_rollback_failed", "The family failed, and the host could not be brought back. The snapshot is kept.",
+			"Restore the named snapshot by hand."},
+		{FamilyNotRetried, Problem, "family_not_retried", "The family already failed on this host with the same fixes.",
+			"Change its rules or fixes, or apply with --retry-failed."},
+		{FamilySnapshotKept, Emergency, "family_snapshot_kept", "The snapshot was kept for a person, or could not be deleted.",
+			"Restore or delete the named snapshot."},
 	}
 }

@@ -13,16 +13,24 @@ const (
 	DependencyHeld       SID = 100209
 )
 
-func plannerRows() []row {
-	return []row{
-		{WaiverExpired, "waiver_expired", "The waiver has expired, so the rule is planned like any other.", "Renew the waiver or remove it."},
-		{AttestExpired, "attest_expired", "The attestation has expired, and no longer counts.", "Check the rule again, and renew the block."},
-		{RescanNeeded, "rescan_needed", "The state lacks the host or a rule, or was taken with other checks or values.", "Run remedy scan again."},
-		{RebootRuleUncovered, "reboot_rule_uncovered", "The rule needs a reboot, and no family covers it.", "Add it to a family, or plan with --no-reboot."},
-		{RebootOwed, "reboot_owed", "An earlier run changed the host, and the reboot that completes the change has not happened.", "Apply with a family that covers the rule, or reboot the host."},
-		{RehearsalUnavailable, "rehearsal_unavailable", "No sandbox could be had on the host, so the plan shows scripts in place of diffs.", "Review the scripts. The guard still protects the apply."},
-		{NotRehearsed, "not_rehearsed", "The state's rehearsal does not cover this fix as it now stands.", "Review the script, or run remedy scan --rehearse again."},
-		{FixWillNotPass, "fix_will_not_pass", "In rehearsal the rule still failed after its fix.", "Run remedy explain on the rule, and override the fix."},
-		{DependencyHeld, "dependency_held", "The fix must come after a rule that is held.", "Resolve that rule first."},
+func plannerRows() []classRow {
+	return []classRow{
+		{WaiverExpired, Problem, "waiver_expired", "The waiver has expired, so the rule is planned like any other.",
+			"Renew the waiver or remove it."},
+		{AttestExpired, Problem, "attest_expired", "The attestation has expired, and no longer counts.",
+			"Check the rule again, and renew the block."},
+		{RescanNeeded, Refusal, "rescan_needed", "The state lacks the host or a rule, or was taken with other checks or values.",
+			"Run remedy scan again."},
+		{RebootRuleUncovered, Problem, "reboot_rule_uncovered", "The rule needs a reboot, and no family covers it.",
+			"Add it to a family, or plan with --no-reboot."},
+		{RebootOwed, Note, "reboot_owed", "An earlier run changed the host, and the reboot that completes the change has not happened.",
+			"Apply with a family that covers the rule, or reboot the host."},
+		{RehearsalUnavailable, Problem, "rehearsal_unavailable", "No sandbox could be had on the host, so the plan shows scripts in place of diffs.",
+			"Review the scripts. The guard still protects the apply."},
+		{NotRehearsed, Note, "not_rehearsed", "The state's rehearsal does not cover this fix as it now stands.",
+			"Review the script, or run remedy scan --rehearse again."},
+		{FixWillNotPass, Problem, "fix_will_not_pass", "In rehearsal the rule still failed after its fix.",
+			"Run remedy explain on the rule, and override the fix."},
+		{DependencyHeld, Problem, "dependency_held", "The fix must come after a rule that is held.", "Resolve that rule first."},
 	}
 }

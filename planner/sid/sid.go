@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // SID is a signature id. Built-in ones run from 100000 to 199999, and a site's own from FirstSite.
@@ -26,16 +27,36 @@ const (
 	Family   Engine = "family"
 )
 
+// Class says what a SID means for the run that raises it.
+type Class string
+
+// The classes, from best to worst.
+const (
+	Success   Class = "success"   // what was planned is done
+	Note      Class = "note"      // worth knowing, and nothing has gone wrong
+	Problem   Class = "problem"   // something stays undone, and the run goes on
+	Refusal   Class = "refusal"   // a refusal or an error, which ends the host's run
+	Emergency Class = "emergency" // the host needs a person now
+)
+
 // Entry is one row of the registry.
 type Entry struct {
 	SID     SID    `json:"sid"`
 	Name    string `json:"name"`
 	Engine  Engine `json:"engine"`
+	Class   Class  `json:"class"`
 	Package string `json:"package"`
 	Meaning string `json:"meaning"`
 	Advice  string `json:"advice"`
 }
 
+type classRow struct {
+	sid                   SID
+	class                 Class
+	name, meaning, advice string
+}
+
+// row is a hazard's. Each is a Problem.
 type row struct {
 	sid                   SID
 	name, meaning, advice string
@@ -45,17 +66,24 @@ type row struct {
 func Registry() []Entry {
 	return slices.Concat(
 		entries(Content, "planner", contentRows()),
-		entries(Hazard, "planner/hazard", hazardRows()),
+		entries(Hazard, "planner/hazard", problems(hazardRows())),
 		entries(Planner, "planner", plannerRows()),
 		entries(Executor, "executor", executorRows()),
 		entries(Family, "executor", familyRows()),
 	)
 }
 
-func entries(engine Engine, pkg string, rows []row) []Entry {
+func problems(rows []row) (classed []classRow) {
+	for _, r := range rows {
+		classed = append(classed, classRow{r.sid, Problem, r.name, r.meaning, r.advice})
+	}
+	return classed
+}
+
+func entries(engine Engine, pkg string, rows []classRow) []Entry {
 	list := make([]Entry, len(rows))
 	for i, r := range rows {
-		list[i] = Entry{SID: r.sid, Name: r.name, Engine: engine, Package: pkg, Meaning: r.meaning, Advice: r.advice}
+		list[i] = Entry{SID: r.sid, Name: r.name, Engine: engine, Class: r.class, Package: pkg, Meaning: r.meaning, Advice: r.advice}
 	}
 	return list
 }
@@ -74,6 +102,12 @@ func Lookup(s SID) (Entry, bool) {
 func (s SID) Name() string {
 	e, _ := Lookup(s)
 	return e.Name
+}
+
+// Class is the registered class of s, or "" for a site's own.
+func (s SID) Class() Class {
+	e, _ := Lookup(s)
+	return e.Class
 }
 
 // Finding is one occurrence of a SID. A refusal is a Finding returned as an error.
@@ -97,9 +131,36 @@ func (f Finding) WithWayOut(wayOut string) Finding {
 
 func (f Finding) Error() string { return fmt.Sprintf("%s [SID %d]", f.Detail, f.SID) }
 
-// Of returns the Finding in err's chain, or else err as an occurrence of fallback.
+// Error is a Finding that keeps the error which caused it, for errors.Is.
+type Error struct {
+	Finding
+	Cause error
+}
+
+// Errorf is Findingf for a format with %w.
+func (s SID) Errorf(format string, args ...any) Error {
+	cause := fmt.Errorf(format, args...)
+	return Error{Finding{SID: s, Detail: cause.Error()}, cause}
+}
+
+// WithWayOut returns e with advice for this occurrence.
+func (e Error) WithWayOut(wayOut string) Error {
+	e.WayOut = wayOut
+	return e
+}
+
+func (e Error) Unwrap() []error {
+	if e.Cause == nil {
+		return []error{e.Finding}
+	}
+	return []error{e.Finding, e.Cause}
+}
+
+// Of returns the first Finding in err's tree, or else err as an occurrence of fallback. Its detail has all that err
+// says, so that no context and no second failure is lost.
 func Of(err error, fallback SID) Finding {
 	if f, ok := errors.AsType[Finding](err); ok {
+		f.Detail = strings.Replace(err.Error(), f.Error(), f.Detail, 1)
 		return f
 	}
 	return Finding{SID: fallback, Detail: err.Error()}

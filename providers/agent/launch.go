@@ -75,6 +75,7 @@ func (m method) launch(ctx context.Context, conn transport.Conn) (*Client, error
 		defer l.process.Close()
 		return nil, l.explain(err)
 	}
+	client.Patience = patience
 	return &Client{rpc: client, process: l.process, said: l.said, uploaded: l.sent != nil}, nil
 }
 

@@ -70,7 +70,7 @@ func (c *Client) HashFiles(ctx context.Context, paths []string) (map[string]scap
 
 // Health tries a command or service healthcheck once. If it fails, the error wraps ErrUnhealthy.
 func (c *Client) Health(ctx context.Context, check plan.Healthcheck) error {
-	_, err := opHealth.Call(ctx, c.rpc, check)
+	_, err := opHealth.Call(rpc.WithPatience(ctx, check.Timeout.Std()+briefPatience), c.rpc, check)
 	return err
 }
 

@@ -24,6 +24,8 @@ type Work struct {
 	Steps []plan.Step
 	// Budget, unless zero, is the time by which all must be over. A fix whose limit would pass it is not started.
 	Budget time.Duration
+	// ScanPatience, unless zero, is more than any scan of this host takes.
+	ScanPatience time.Duration
 	// Overruled is for converge.Host.
 	Overruled state.Verdicts
 }
@@ -44,7 +46,7 @@ func (s *session) runOps() []rpc.Handler {
 
 // Converge runs the fixes of the rules that fail, and names each to progress as it starts. It needs a checkpoint.
 func (c *Client) Converge(ctx context.Context, work Work, progress func(scap.RuleID)) (converge.Result, error) {
-	return opConverge.Call(ctx, c.rpc, work, progress)
+	return opConverge.Call(rpc.WithPatience(ctx, work.patience()), c.rpc, work, progress)
 }
 
 // StopFixes lets the running fix end, and starts no more on this connection.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"remedy/config/scap"
+	"remedy/planner/sid"
 )
 
 // History is the runs of one host, oldest first.
@@ -127,6 +128,22 @@ func (h History) Find(id RunID) (Run, bool) {
 // Unfinished returns the runs that never ended, oldest first.
 func (h History) Unfinished() History {
 	return slices.DeleteFunc(slices.Clone(h), Run.Finished)
+}
+
+// LeftDrained returns the run that took the host out of service, if it is still to be put back. A host that a run
+// has handed to a person is that person's to put back.
+func (h History) LeftDrained() (by RunID) {
+	for _, run := range h {
+		for _, rec := range run.Records {
+			switch {
+			case rec.Kind == Drained:
+				by = run.ID
+			case rec.Kind == Undrained, rec.Kind == Ended && rec.SID.Class() == sid.Emergency:
+				by = ""
+			}
+		}
+	}
+	return by
 }
 
 // FailedFamilies returns, by family, the failures under the given plan that no success followed.

@@ -74,6 +74,8 @@ const (
 	RebootOwed       Kind = "reboot_owed"       // Family, Rules: owed until the boot id differs
 	FamilyDone       Kind = "family_done"       // Family, Rules, SID
 	FamilyFailed     Kind = "family_failed"     // Family, Rules, SID: not to be retried under this plan
+	Drained          Kind = "drained"           // written before the host is taken out of service
+	Undrained        Kind = "undrained"         // written once it is back in service
 	Fixed            Kind = "fixed"             // Rules
 	Outcome          Kind = "outcome"           // SID, and whatever it is about
 )

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -159,6 +160,10 @@ func (h *hop) dial(ctx context.Context, via *sshConn) (*sshConn, error) {
 func (h *hop) unreachable(ctx context.Context, err error) error {
 	if op, ok := errors.AsType[*net.OpError](err); ok {
 		err = op.Err // without the address a second time
+		// On this machine's own addresses, it is a port forwarder that has gone, which says nothing of the host.
+		if to, isTCP := op.Addr.(*net.TCPAddr); isTCP && !to.IP.IsLoopback() && errors.Is(err, syscall.ECONNREFUSED) {
+			err = portClosed{err}
+		}
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -170,6 +175,10 @@ func (h *hop) unreachable(ctx context.Context, err error) error {
 	}
 	return fmt.Errorf("%w: %s: %w", ErrUnreachable, h.address(), err)
 }
+
+type portClosed struct{ error }
+
+func (e portClosed) Unwrap() []error { return []error{e.error, ErrPortClosed} }
 
 func (h *hop) connect(ctx context.Context, via *sshConn) (net.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, h.timeout)

@@ -16,6 +16,8 @@ var (
 	// ErrNoRoute comes with another error when the way to the host failed, not the host: this
 	// machine's network, name resolution, a jump host or a ProxyCommand.
 	ErrNoRoute = errors.New("no route from the controller")
+	// ErrPortClosed comes with ErrUnreachable when the machine itself turned the connection down, and so is running.
+	ErrPortClosed = errors.New("the SSH port is closed")
 	// ErrUnknownHostKey means that known_hosts has no key for the host.
 	ErrUnknownHostKey = errors.New("unknown host key")
 	// ErrHostKeyChanged means that the host's key is not the known one, or is revoked.

@@ -78,7 +78,8 @@ func recoverFromAnEmptyDisk(t *testing.T, vm *lab.Machine) {
 	if left := vm.Snapshots(t); len(left) != 1 {
 		t.Fatalf("the killed controller left the snapshots %v, want one", left)
 	}
-	run := newController(t, machineHCL(vm), unbootableFamily("90s")).run(t, 3, "apply", "--auto-approve", "--no-rehearse", "--format", "json")
+	c := newController(t, machineHCL(vm), unbootableFamily("90s"))
+	run := c.run(t, 3, "apply", "--auto-approve", "--no-rehearse", "--format", "json", "--restore-old-snapshot")
 	if len(run.events(t).withSID(sid.FamilyNotRetried)) == 0 {
 		t.Error("the family is not reported as one that has failed before")
 	}

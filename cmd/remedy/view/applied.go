@@ -53,7 +53,7 @@ func openOutcomeLines(style Style, hosts []executor.Applied) (lines []string) {
 	rules := map[sid.SID][]scap.RuleID{}
 	for _, h := range hosts {
 		for _, e := range h.State.LastRun.Events {
-			if e.Rule != "" && e.SID != 0 && !wentWell(e.SID) && !slices.Contains(rules[e.SID], e.Rule) {
+			if e.Rule != "" && e.SID != 0 && e.SID.Class() != sid.Success && !slices.Contains(rules[e.SID], e.Rule) {
 				rules[e.SID] = append(rules[e.SID], e.Rule)
 			}
 		}

@@ -2,7 +2,6 @@ package view
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"remedy/planner/sid"
@@ -35,17 +34,13 @@ func outcomeWords(name string) string {
 	return words(strings.TrimPrefix(name, "rule_"))
 }
 
-func wentWell(outcome sid.SID) bool {
-	return outcome == sid.RuleFixed || outcome == sid.FamilyVerified || outcome == sid.RolledBack
-}
-
 func paintOutcome(style Style, outcome sid.SID, text string) string {
 	switch {
 	case outcome == 0:
 		return text
-	case wentWell(outcome):
+	case outcome.Class() == sid.Success:
 		return style.Green(text)
-	case slices.Contains([]sid.SID{sid.RebootPending, sid.RehearsalDiffers, sid.FamilyCandidate, sid.RunRecovered, sid.StepNotApproved}, outcome):
+	case outcome.Class() == sid.Note:
 		return style.Yellow(text)
 	default:
 		return style.Red(text)

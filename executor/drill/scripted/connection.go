@@ -179,6 +179,7 @@ func (c *connection) Settle(_ context.Context, request wire.Settling) (settled w
 
 func (c *connection) Reboot(context.Context) error {
 	return c.do(func() error {
+		c.takeDown("rebooted")
 		c.reboot()
 		return nil
 	})

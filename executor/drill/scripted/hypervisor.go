@@ -46,6 +46,10 @@ func (h hypervisor) Restore(_ context.Context, handle snapshot.Handle) error {
 		if !ok {
 			return snapshot.ErrNotFound
 		}
+		m.takeDown("restored")
+		if !m.away() {
+			m.blame("restored while it answered")
+		}
 		m.disconnect()
 		m.image, m.upAt = saved.image.clone(), time.Time{}
 		return nil

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"remedy/config"
 	"remedy/config/scap"
 	"remedy/planner/state"
 	"remedy/providers/agent/wire"
@@ -50,6 +51,8 @@ type machine struct {
 	oscap     state.Verdicts
 	rehearsal *state.Rehearsal
 
+	// windows are those that the controller last knew.
+	windows     []*config.Window
 	upAt        time.Time
 	boots       int
 	written     int

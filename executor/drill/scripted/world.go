@@ -26,6 +26,9 @@ type World struct {
 	recorded *state.State
 	// dead says that the controller has been killed.
 	dead bool
+	// anyTime says that windows do not bind.
+	anyTime    bool
+	misconduct []error
 }
 
 // NewWorld starts at the given time. A host that is in recorded, which may be nil, starts with
@@ -81,6 +84,7 @@ func (w *World) Connect(_ context.Context, host *config.Host) (executor.Agent, e
 		return nil, errKilled
 	}
 	m := w.machine(host.Name)
+	m.windows = host.Windows
 	if m.away() {
 		return nil, fmt.Errorf("%w: %s: no answer", transport.ErrUnreachable, host.Address)
 	}
@@ -127,6 +131,9 @@ func (w *World) Probe(context.Context, plan.Healthcheck) error {
 func (w *World) Command(_ context.Context, host *config.Host, _ config.Text) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if w.dead {
+		return errKilled
+	}
 	if w.machine(host.Name).has(CommandsFail) {
 		return errors.New("exit status 1")
 	}

@@ -21,6 +21,9 @@ const maxLogLine = 64 << 10
 // Client is the calling end of a connection. It is safe for concurrent use, and trusts nothing that
 // the server sends.
 type Client struct {
+	// Patience, if set before the first call, says how long each operation may go without an event or an answer.
+	Patience func(op string) time.Duration
+
 	wire *wire
 	// logs is the context of this connection's log lines. It is never cancelled.
 	logs context.Context
@@ -137,10 +140,15 @@ func (c *Client) call(ctx context.Context, name string, request []byte, onEvent 
 	}
 	id, box := c.open()
 	defer c.forget(id)
+	heard, unwatch := c.watchCall(ctx, name)
+	defer unwatch()
 	if err := c.wire.send(ctx, frame{kindCall, id, slices.Concat([]byte(name), []byte{0}, request)}.marshal()); err != nil {
 		return nil, err
 	}
-	response, answered, err := c.await(ctx, box, onEvent)
+	response, answered, err := c.await(ctx, box, func(event []byte) error {
+		heard()
+		return onEvent(event)
+	})
 	if answered || ctx.Err() == nil {
 		return response, err
 	}

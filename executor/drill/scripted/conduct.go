@@ -1,0 +1,34 @@
+package scripted
+
+import (
+	"errors"
+	"fmt"
+
+	"remedy/executor/window"
+)
+
+// Misconduct returns all that has been done to the hosts which no story may ever do: the restore of a machine that
+// answers, and a reboot or restore outside the host's windows.
+func (w *World) Misconduct() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return errors.Join(w.misconduct...)
+}
+
+// IgnoreWindows is for a story whose operator gives --ignore-window.
+func (w *World) IgnoreWindows() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.anyTime = true
+}
+
+// takeDown notes a reboot or restore that the controller has ordered outside the host's windows.
+func (m *machine) takeDown(how string) {
+	if _, open := window.Open(m.windows, m.world.now); !open && !m.world.anyTime {
+		m.blame(how + " outside its window")
+	}
+}
+
+func (m *machine) blame(what string) {
+	m.world.misconduct = append(m.world.misconduct, fmt.Errorf("%s was %s, at %s", m.name, what, m.world.now.Format("Mon 15:04:05")))
+}
