@@ -8,6 +8,19 @@ import (
 	"remedy/planner/plan"
 )
 
+// Shared says whose work a step does, so that each of their rules can be taken back by itself.
+type Shared struct {
+	Steps    []*plan.Step
+	FollowUp bool // if not, it installs their packages
+}
+
+func (l *loop) runShared(ctx context.Context, step *plan.Step, shared Shared) (Execution, error) {
+	if l.host.RunShared == nil {
+		return l.host.Run(ctx, step)
+	}
+	return l.host.RunShared(ctx, step, shared)
+}
+
 // installsFirst moves ahead the steps that only install packages, since other fixes configure those packages.
 func installsFirst(steps []plan.Step) []plan.Step {
 	var first, rest []plan.Step
@@ -45,7 +58,7 @@ func (l *loop) installTogether(ctx context.Context) (ran bool, err error) {
 		together.Timeout = max(together.Timeout, step.Timeout)
 	}
 	together.Script = all.Script()
-	execution, err := l.host.Run(ctx, &together)
+	execution, err := l.runShared(ctx, &together, Shared{Steps: members})
 	if err == nil {
 		err = l.check(ctx, rules...)
 	}
@@ -109,7 +122,7 @@ func (l *loop) pay(ctx context.Context, d *debt) error {
 	if err != nil {
 		return err
 	}
-	execution, err := l.host.Run(ctx, &plan.Step{Rule: last.Rule, Script: d.Script, Timeout: last.Timeout})
+	execution, err := l.runShared(ctx, &plan.Step{Rule: last.Rule, Script: d.Script, Timeout: last.Timeout}, Shared{Steps: d.steps, FollowUp: true})
 	if err != nil {
 		return err
 	}

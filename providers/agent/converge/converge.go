@@ -64,6 +64,8 @@ type Host struct {
 	Check func(ctx context.Context, rules []scap.RuleID) ([]state.Result, error)
 	// Run runs one fix to its end or its time limit.
 	Run func(ctx context.Context, step *plan.Step) (Execution, error)
+	// RunShared, if set, is used in place of Run for a step that does the work of several.
+	RunShared func(ctx context.Context, step *plan.Step, shared Shared) (Execution, error)
 	// Batch lets steps share a package transaction, and the follow-ups that decide their verdicts. Without it,
 	// all that a rule needs happens between its own hooks, as a rehearsal needs to tell whose change is whose.
 	Batch bool
