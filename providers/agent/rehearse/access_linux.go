@@ -21,6 +21,7 @@ import (
 
 	"remedy/planner/sid"
 	"remedy/providers/agent/sandbox"
+	"remedy/providers/system/tool"
 )
 
 // access tries what the controller does to get in. The controller's private key is not on the host, so a
@@ -79,18 +80,18 @@ func (a *access) findKeyFiles(patterns []string) []string {
 
 // sshdSettings returns the configuration that applies to the controller, or sshd's complaint.
 func (a *access) sshdSettings(ctx context.Context) (map[string][]string, error) {
-	args := []string{"-T"}
+	args := []string{"sshd", "-T"}
 	if a.login != nil {
 		args = append(args, "-C", fmt.Sprintf("user=%s,host=%s,addr=%[2]s,laddr=%s,lport=%d", a.login.User, a.client.Addr(), a.server.Addr(), max(a.server.Port(), 1)))
 	}
 	// Debian's unit makes this directory when it starts.
 	_ = os.Mkdir("/run/sshd", 0o755)
-	out, err := runTool(ctx, "sshd", args...)
+	out, err := tool.Command{Args: args, Timeout: toolTimeout}.Run(ctx)
 	if _, ran := errors.AsType[*exec.ExitError](err); ran {
-		return nil, errors.New(gist(ctx, out))
+		return nil, errors.New(gist(ctx, tool.Said(err)))
 	}
 	settings := map[string][]string{}
-	for line := range strings.Lines(out) {
+	for line := range strings.Lines(out.Stdout) {
 		if words := strings.Fields(line); len(words) > 1 {
 			settings[words[0]] = append(settings[words[0]], words[1:]...)
 		}

@@ -18,6 +18,7 @@ import (
 	"remedy/config/base/subtree"
 	"remedy/planner/state"
 	"remedy/providers/agent/sandbox"
+	"remedy/providers/system/packages/managers"
 )
 
 // What is shown of one run of a fix.
@@ -30,8 +31,8 @@ const (
 // noise is what tools write for themselves.
 func noise(c sandbox.Change) bool {
 	onlyContent := c.Before == nil || c.After == nil || len(attributeNotes(c.Before, c.After)) == 0
-	return subtree.Within(c.Path, "/run", "/var/lib/dpkg", "/var/lib/apt", "/var/lib/rpm", "/var/lib/dnf", "/usr/lib/sysimage", "/root/.rpmdb",
-		"/etc/ld.so.cache", "/etc/.pwd.lock", "/var/lib/systemd/deb-systemd-helper-enabled") ||
+	return managers.InBookkeeping(c.Path) ||
+		subtree.Within(c.Path, "/run", "/etc/ld.so.cache", "/etc/.pwd.lock", "/var/lib/systemd/deb-systemd-helper-enabled") ||
 		onlyContent && (subtree.Within(c.Path, "/tmp", "/var/tmp", "/var/cache") || subtree.Within(c.Path, "/var/log") && c.ByPackage)
 }
 

@@ -1,7 +1,6 @@
 package rehearse
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"path"
@@ -11,8 +10,10 @@ import (
 	"strings"
 
 	"remedy/config/base/redact"
+	"remedy/planner/platform"
 	"remedy/planner/sid"
-	"remedy/providers/agent/undo"
+	"remedy/providers/system/daemons"
+	"remedy/providers/system/tool"
 )
 
 func exists(name string) bool {
@@ -20,17 +21,20 @@ func exists(name string) bool {
 	return err == nil
 }
 
-// validator asks what the guard of an apply would ask about the daemon that reads the paths.
-func validator(paths ...string) trial {
-	return trial{concerns: touches(paths...), writes: true, run: func(ctx context.Context) (problems []problem) {
-		for _, p := range undo.Validate(ctx, paths) {
-			_, status, _ := strings.Cut(p.Output, "exit status ")
-			_, complaint, _ := strings.Cut(status, ": ")
-			complaint = cmp.Or(complaint, p.Output)
-			problems = append(problems, problemf(p.Hazard, "", "The configuration of %s would be invalid: %s.", p.Name, gist(ctx, complaint))...)
+// validators ask what the guard of an apply would ask, of each daemon whose validator works in the sandbox.
+func validators() (trials []trial) {
+	for _, d := range platform.Daemons() {
+		if d.NeedsHost || d.Validate == nil {
+			continue
 		}
-		return problems
-	}}
+		trials = append(trials, trial{concerns: touches(d.Paths...), writes: true, run: func(ctx context.Context) []problem {
+			if err := daemons.Check(ctx, d); err != nil {
+				return problemf(d.Hazard, "", "The configuration of %s would be invalid: %s.", d.Name, gist(ctx, tool.Said(err)))
+			}
+			return nil
+		}})
+	}
+	return trials
 }
 
 var (

@@ -1,6 +1,7 @@
 package rehearse
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -12,47 +13,43 @@ import (
 	"golang.org/x/sys/unix"
 
 	"remedy/planner/sid"
+	"remedy/providers/system/fstab"
 )
 
 // fstabChecker finds entries that would send the next boot to emergency mode. findmnt --verify cannot,
 // since the sandbox has no disks, and it does not look at options.
 func fstabChecker(devices []string) func(context.Context) []problem {
 	return func(context.Context) []problem {
-		table, _ := os.ReadFile("/etc/fstab")
+		table, _ := fstab.Read("/") // root can read it, if it is there
 		var problems []problem
-		for line := range strings.Lines(string(table)) {
-			fields := strings.Fields(line)
-			if len(fields) == 0 || fields[0][0] == '#' {
-				continue
-			}
-			entry := fields[min(1, len(fields)-1)]
-			if fault := fstabFault(fields, devices); fault != "" {
-				problems = append(problems, problemf(sid.FstabInvalid, entry+fault, "In /etc/fstab, the entry for %s would %s.", entry, fault)...)
+		for _, entry := range table {
+			name := cmp.Or(entry.Dir, entry.Source)
+			if fault := fstabFault(entry, devices); fault != "" {
+				problems = append(problems, problemf(sid.FstabInvalid, name+fault, "In /etc/fstab, the entry for %s would %s.", name, fault)...)
 			}
 		}
 		return problems
 	}
 }
 
-func fstabFault(fields, devices []string) string {
-	if len(fields) < 3 || slices.ContainsFunc(fields[min(4, len(fields)):min(6, len(fields))], func(n string) bool { return strings.Trim(n, "0123456789") != "" }) {
+func fstabFault(entry fstab.Entry, devices []string) string {
+	if entry.Malformed {
 		return "not have the form SOURCE DIRECTORY TYPE OPTIONS DUMP PASS"
 	}
-	source, dir, fstype := fields[0], fields[1], fields[2]
-	options := strings.Split(append(fields, "defaults")[3], ",")
+	source, fstype := entry.Source, entry.Type
 	switch {
-	case slices.Contains(options, "nofail") || slices.Contains(options, "noauto") || fstype == "swap":
+	case entry.Has("nofail", "noauto") || fstype == "swap":
 		return ""
-	case !path.IsAbs(dir):
+	case !path.IsAbs(entry.Dir):
 		return "not name an absolute path"
-	case slices.Contains(options, "bind") || slices.Contains(options, "rbind"):
+	case entry.Has("bind", "rbind"):
 		return ""
 	case deviceOf(source) != "" && !slices.Contains(devices, deviceOf(source)):
 		return "need the device " + source + ", which does not exist"
 	}
 	known, _ := os.ReadFile("/proc/filesystems")
 	if slices.Contains(strings.Fields(string(known)), fstype) {
-		return optionFault(fstype, options)
+		return optionFault(fstype, entry.Options)
 	}
 	kind, _, _ := strings.Cut(fstype, ".")
 	modules, _ := filepath.Glob("/lib/modules/*/kernel/fs/*/" + kind + ".ko*")
@@ -64,7 +61,7 @@ func fstabFault(fields, devices []string) string {
 
 func deviceOf(source string) string {
 	if tag, value, ok := strings.Cut(source, "="); ok && slices.Contains([]string{"UUID", "LABEL", "PARTUUID", "PARTLABEL"}, tag) {
-		return "/dev/disk/by-" + strings.ToLower(tag) + "/" + strings.ReplaceAll(strings.Trim(value, `"`), "/", `\x2f`)
+		return "/dev/disk/by-" + strings.ToLower(tag) + "/" + strings.NewReplacer("/", `\x2f`, " ", `\x20`).Replace(strings.Trim(value, `"`))
 	}
 	if strings.HasPrefix(source, "/dev/") {
 		return source

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os/exec"
 	"path"
 	"slices"
 	"strings"
@@ -61,16 +60,13 @@ func newGuard(ctx context.Context, box *sandbox.Box, j job) (*guard, error) {
 	g := &guard{box: box, trials: []trial{
 		{concerns: mayAffectLogin, run: access.try, writes: true},
 		{concerns: touches("/etc/shadow"), run: access.expiry},
-		validator("/etc/sudoers", "/etc/sudoers.d"),
-		validator("/etc/nginx"),
-		validator("/etc/apache2", "/etc/httpd"),
 		{concerns: touches("/etc/pam.d", "/etc/authselect", "/usr/lib", "/usr/lib64", "/lib"), run: checkPAM},
 		{concerns: touches("/etc/fstab"), run: fstabChecker(j.Outside.Devices)},
 		{concerns: touches("/etc/audit"), run: checkAuditActions},
 		{concerns: mayAffectServices, run: services.check},
 		{concerns: mayAffectFirewall, run: services.checkFirewall},
 	}}
-	g.trials = append(g.trials, services.commandTrials()...)
+	g.trials = slices.Concat(g.trials, validators(), services.commandTrials())
 	if _, err := box.Changes(); err != nil {
 		return nil, err
 	}
@@ -154,16 +150,6 @@ func mayAffectServices(changes sandbox.Changes) bool {
 func mayAffectFirewall(changes sandbox.Changes) bool {
 	return hasEffect(changes, state.FirewallEffect) || hasEffect(changes, state.UnitEffect) ||
 		touches("/etc/systemd", "/etc/nftables.conf", "/etc/nftables", "/etc/nftables.d", "/etc/sysconfig", "/etc/firewalld", "/etc/NetworkManager")(changes)
-}
-
-// runTool returns all that a program printed.
-func runTool(ctx context.Context, name string, args ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, toolTimeout)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, name, args...)
-	cmd.WaitDelay = time.Second
-	out, err := cmd.CombinedOutput()
-	return string(out), err
 }
 
 // gist is the start of a program's complaint, on one line, with what it may quote of the host's files elided.

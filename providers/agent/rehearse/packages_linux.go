@@ -2,12 +2,10 @@ package rehearse
 
 import (
 	"context"
-	"os/exec"
-	"path"
 	"slices"
-	"strings"
 
 	"remedy/providers/agent/sandbox"
+	"remedy/providers/system/packages/managers"
 )
 
 // packages is the sorted list of what is installed, as "name version".
@@ -15,14 +13,11 @@ type packages []string
 
 func listPackages(ctx context.Context) packages {
 	var list packages
-	for _, query := range [][]string{
-		{"dpkg-query", "--show", "--showformat=${db:Status-Status} ${binary:Package} ${Version}\n"},
-		{"rpm", "--query", "--all", "--nosignature", "--nodigest", "--queryformat=installed %{NAME} %{VERSION}-%{RELEASE}\n"},
-	} {
-		out, _ := exec.CommandContext(ctx, query[0], query[1:]...).Output() // a host has one or the other
-		for line := range strings.Lines(string(out)) {
-			if status, name, _ := strings.Cut(strings.TrimSpace(line), " "); status != "config-files" && status != "not-installed" {
-				list = append(list, name)
+	for _, manager := range managers.All("/") {
+		all, _ := manager.List(ctx) // a fix that has broken the database shows as one that removes every package
+		for _, p := range all {
+			if p.Installed {
+				list = append(list, p.Name+" "+p.Version)
 			}
 		}
 	}
@@ -38,5 +33,5 @@ func (p packages) notIn(other packages) []string {
 }
 
 func inPackageDatabase(c sandbox.Change) bool {
-	return c.Path == "/var/lib/dpkg/status" || slices.Contains([]string{"rpmdb.sqlite", "Packages", "Packages.db"}, path.Base(c.Path))
+	return managers.InDatabase(c.Path)
 }

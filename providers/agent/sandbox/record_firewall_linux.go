@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -12,6 +11,7 @@ import (
 
 	"remedy/planner/state"
 	"remedy/providers/agent/sandbox/firewall"
+	"remedy/providers/system/tool"
 )
 
 // FirewallText is the host's packet filter, as its tools print it.
@@ -23,9 +23,9 @@ type FirewallText struct {
 // readFirewall asks only where the kernel has the code already, because asking would load it.
 func (h *Host) readFirewall(ctx context.Context) error {
 	exists := func(name string) bool { _, err := os.Stat(name); return err == nil }
-	output := func(tool string, args ...string) string {
-		text, _ := exec.CommandContext(ctx, tool, args...).Output() // the tool may not be installed
-		return string(text)
+	output := func(args ...string) string {
+		text, _ := tool.Output(ctx, args...) // the tool may not be installed
+		return text
 	}
 	nftables := exists("/sys/module/nf_tables") || !exists("/proc/modules")
 	if nftables {

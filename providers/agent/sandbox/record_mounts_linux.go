@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"remedy/planner/state"
+	"remedy/providers/system/fstab"
 )
 
 // The sandbox's own mount table would mislead: fixes copy its options into fstab, and skip file systems
@@ -38,7 +39,7 @@ func (b *Box) mirrorMounts() error {
 
 // syncMounts writes the tables, and gives the sandbox's mounts the flags that changed since before.
 func (b *Box) syncMounts(before []mountinfo.Info) error {
-	escape := strings.NewReplacer(" ", `\040`, "\t", `\011`, "\n", `\012`, `\`, `\134`).Replace
+	escape := fstab.Escape
 	var long, short strings.Builder
 	for i, m := range b.live.mounts {
 		fmt.Fprintf(&long, "%d %d %d:%d %s %s %s - %s %s %s\n", m.ID, m.Parent, m.Major, m.Minor, escape(m.Root), escape(m.Mountpoint),
@@ -131,11 +132,7 @@ func lastIndex(words []string, word string) int {
 }
 
 func fstabOptions(dir string) string {
-	table, _ := os.ReadFile("/etc/fstab")
-	for line := range strings.Lines(string(table)) {
-		if f := strings.Fields(line); len(f) > 3 && !strings.HasPrefix(f[0], "#") && path.Clean(f[1]) == dir {
-			return f[3]
-		}
-	}
-	return ""
+	table, _ := fstab.Read("/") // mount does without one, too
+	entry, _ := table.Find(dir)
+	return strings.Join(entry.Options, ",")
 }

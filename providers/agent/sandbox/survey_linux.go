@@ -3,17 +3,15 @@ package sandbox
 import (
 	"context"
 	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
+
+	running "remedy/providers/system/live"
 )
 
-const sysctlDir = "/proc/sys"
+const sysctlDir = running.SysctlDir
 
 // Host is the running state that a sandbox cannot see from inside. One serves many sandboxes.
 type Host struct {
@@ -44,30 +42,15 @@ func Survey(ctx context.Context) (*Host, error) {
 	return h, nil
 }
 
-func (h *Host) readSysctls() error {
-	h.Sysctls = map[string]string{}
-	// Reading the first does work in the kernel, and the second is an automount.
-	skipped := []string{"vm/stat_refresh", "fs/binfmt_misc"}
-	return filepath.WalkDir(sysctlDir, func(path string, d fs.DirEntry, err error) error {
-		name := strings.TrimPrefix(path, sysctlDir+"/")
-		switch {
-		case err != nil || path == sysctlDir:
-			return nil
-		case slices.Contains(skipped, name) && d.IsDir():
-			return fs.SkipDir
-		case slices.Contains(skipped, name):
-		case d.IsDir():
-			if !strings.Contains(name, "/") && unix.Access(path, unix.W_OK) != nil && readOnly(path) {
-				h.FrozenSysctls = append(h.FrozenSysctls, name)
-			}
-		default:
-			// Some are write-only, and an interface may vanish meanwhile.
-			if value, err := os.ReadFile(path); err == nil {
-				h.Sysctls[name] = string(value)
-			}
+func (h *Host) readSysctls() (err error) {
+	dirs, _ := os.ReadDir(sysctlDir) // Sysctls reports
+	for _, dir := range dirs {
+		if path := sysctlDir + "/" + dir.Name(); unix.Access(path, unix.W_OK) != nil && readOnly(path) {
+			h.FrozenSysctls = append(h.FrozenSysctls, dir.Name())
 		}
-		return nil
-	})
+	}
+	h.Sysctls, err = running.Sysctls(nil)
+	return err
 }
 
 func readOnly(path string) bool {

@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"remedy/providers/scanner/probe"
+	"remedy/providers/system/tool"
 )
 
 // Properties are a unit's, by name. A list has a value for each element.
@@ -40,15 +40,15 @@ func (h *Host) readUnits(ctx context.Context) error {
 	}
 	h.SystemState = "running"
 	const wanted = "Id,Names,ActiveState,SubState,LoadState,UnitFileState,Wants,Requires,Listen,Where,What,Options,MainPID"
-	out, err := exec.CommandContext(ctx, "systemctl", "show", "--all", "--property="+wanted, "--",
-		"*.service", "*.socket", "*.target", "*.timer", "*.path", "*.mount").Output()
+	out, err := tool.Output(ctx, "systemctl", "show", "--all", "--property="+wanted, "--",
+		"*.service", "*.socket", "*.target", "*.timer", "*.path", "*.mount")
 	if err != nil {
 		return fmt.Errorf("systemctl show: %w", err)
 	}
 	h.Units = map[string]Properties{}
-	for block := range bytes.SplitSeq(out, []byte("\n\n")) {
+	for block := range strings.SplitSeq(out, "\n\n") {
 		unit := Properties{}
-		for line := range strings.SplitSeq(string(block), "\n") {
+		for line := range strings.SplitSeq(block, "\n") {
 			switch name, value, _ := strings.Cut(line, "="); {
 			case name == "Names" || name == "Wants" || name == "Requires":
 				unit[name] = strings.Fields(value)

@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
+
+	"remedy/providers/system/tool"
 )
 
 // accountLines returns the entries of passwd, group or shadow. On a running system that has other
@@ -19,7 +22,7 @@ func accountLines(ctx context.Context, h *Host, database string) ([]string, erro
 			err = nil
 		}
 		if err == nil && !h.Offline() && usesNSSModules(h, database) {
-			text, err = runTool(ctx, "getent", database)
+			text, err = getent(ctx, database)
 		}
 		var lines []string
 		for line := range strings.SplitSeq(text, "\n") {
@@ -141,4 +144,15 @@ func encryptMethod(hash string) string {
 	}
 	tag, _, _ := strings.Cut(rest, "$")
 	return map[string]string{"1": "MD5", "2": "Blowfish", "2a": "Blowfish", "5": "SHA-256", "6": "SHA-512", "md5": "Sun MD5"}[tag]
+}
+
+// getentTimeout bounds the wait for a directory server.
+const getentTimeout = 2 * time.Minute
+
+func getent(ctx context.Context, database string) (string, error) {
+	result, err := tool.Command{Args: []string{"getent", database}, Timeout: getentTimeout}.Run(ctx)
+	if err != nil {
+		return "", toolError{err}
+	}
+	return result.Stdout, nil
 }

@@ -6,19 +6,18 @@ import (
 	"strings"
 
 	"remedy/config/scap/oval"
+	"remedy/providers/system/packages/apt"
 )
 
-type debPackage struct{ name, status, arch, version string }
-
 func collectDpkgInfo(_ context.Context, h *Host, q *Query) error {
-	packages, err := Once(h, "dpkg", func() ([]debPackage, error) {
-		status, err := h.ReadFile("/var/lib/dpkg/status")
-		return installedDebs(status), err
+	packages, err := Once(h, "dpkg", func() ([]apt.Entry, error) {
+		status, err := h.ReadFile(apt.StatusFile)
+		return apt.ParseStatus(status), err
 	})
 	wanted := q.Entity("name")
 	for _, p := range packages {
-		if namesOrMatches(wanted, p.name) {
-			q.Add(p.item())
+		if p.Installed() && namesOrMatches(wanted, p.Name) {
+			q.Add(debItem(p))
 		}
 	}
 	return err
@@ -32,47 +31,15 @@ func namesOrMatches(e *Entity, candidate string) bool {
 	return e.Matches(candidate)
 }
 
-func installedDebs(status string) []debPackage {
-	var packages []debPackage
-	for stanza := range strings.SplitSeq(status, "\n\n") {
-		var p debPackage
-		for line := range strings.Lines(stanza) {
-			if line[0] == ' ' {
-				continue
-			}
-			switch key, value, _ := strings.Cut(line, ":"); key {
-			case "Package":
-				p.name = strings.TrimSpace(value)
-			case "Status":
-				p.status = strings.TrimSpace(value)
-			case "Architecture":
-				p.arch = strings.TrimSpace(value)
-			case "Version":
-				p.version = strings.TrimSpace(value)
-			}
-		}
-		if p.present() {
-			packages = append(packages, p)
-		}
-	}
-	return packages
-}
-
-// present goes by the last word of Status, the package's state. The first is only what is wanted of it.
-func (p debPackage) present() bool {
-	state := p.status[strings.LastIndexByte(p.status, ' ')+1:]
-	return state != "" && state != "not-installed" && state != "config-files"
-}
-
-func (p debPackage) item() Item {
-	epoch, version, hasEpoch := strings.Cut(p.version, ":")
+func debItem(p apt.Entry) Item {
+	epoch, version, hasEpoch := strings.Cut(p.Version, ":")
 	if !hasEpoch {
-		epoch, version = "0", p.version
+		epoch, version = "0", p.Version
 	}
-	fields := []Field{String("name", p.name), String("arch", p.arch), String("epoch", epoch)}
+	fields := []Field{String("name", p.Name), String("arch", p.Architecture), String("epoch", epoch)}
 	if hyphen := strings.LastIndexByte(version, '-'); hyphen >= 0 {
 		fields = append(fields, String("release", version[hyphen+1:]))
 		version = version[:hyphen]
 	}
-	return NewItem(append(fields, String("version", version), Typed("evr", oval.DebianEVR, p.version))...)
+	return NewItem(append(fields, String("version", version), Typed("evr", oval.DebianEVR, p.Version))...)
 }

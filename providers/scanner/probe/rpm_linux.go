@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"remedy/config/scap/oval"
+	"remedy/providers/system/packages/dnf"
 )
 
 // rpmDatabase is the files of a host's package database. It has none on a host without rpm.
@@ -22,15 +23,16 @@ type rpmDatabase struct {
 }
 
 func findRPMDatabase(h *Host) (db rpmDatabase, err error) {
-	for _, dir := range []string{"/usr/lib/sysimage/rpm/", "/var/lib/rpm/"} {
-		for _, name := range []string{"rpmdb.sqlite", "rpmdb.sqlite-wal", "Packages", "Packages.db"} {
+	for _, dir := range dnf.DatabaseDirs() {
+		for _, name := range dnf.DatabaseFiles() {
+			file := path.Join(dir, name)
 			var stat unix.Stat_t
-			if err := h.at(dir+name, true, func(fd int) error { return unix.Fstat(fd, &stat) }); err != nil && !Missing(err) {
+			if err := h.at(file, true, func(fd int) error { return unix.Fstat(fd, &stat) }); err != nil && !Missing(err) {
 				return db, err
 			}
 			if stat.Size > 0 {
-				db.files = append(db.files, dir+name)
-				db.stamp += fmt.Sprintln(dir+name, stat.Ino, stat.Size, stat.Mtim)
+				db.files = append(db.files, file)
+				db.stamp += fmt.Sprintln(file, stat.Ino, stat.Size, stat.Mtim)
 			}
 		}
 		if db.files != nil {
@@ -59,9 +61,9 @@ func (db rpmDatabase) query(ctx context.Context, h *Host, format string) (string
 			}
 		}
 	}
-	out, err := runTool(ctx, "rpm", "--dbpath", dir, "--query", "--all", "--nodigest", "--nosignature", "--queryformat", format)
+	out, err := dnf.Query(ctx, dir, format)
 	if err != nil {
-		return "", fmt.Errorf("reading %s takes a working rpm command: %w", db.files[0], err)
+		return "", fmt.Errorf("reading %s takes a working rpm command: %w", db.files[0], toolError{err})
 	}
 	return out, nil
 }

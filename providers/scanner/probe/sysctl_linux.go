@@ -8,10 +8,12 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"remedy/providers/system/live"
 )
 
 const (
-	sysctlDir = "/proc/sys"
+	sysctlDir = live.SysctlDir
 	maxSysctl = 8191
 )
 
@@ -44,7 +46,13 @@ func sysctlCandidates(h *Host, wanted *Entity) (files []string, err error) {
 		return nil, err
 	}
 	if !isLookup(wanted) {
-		return Once(h, "sysctls", func() ([]string, error) { return appendSysctls(h, nil, sysctlDir) })
+		return Once(h, "sysctls", func() ([]string, error) {
+			names, err := live.SysctlNames(h.Root(), nil)
+			for i, name := range names {
+				names[i] = sysctlDir + "/" + name
+			}
+			return names, err
+		})
 	}
 	for _, name := range wanted.Values {
 		files = appendSysctlsNamed(h, files, sysctlDir, name)
@@ -63,22 +71,6 @@ func appendSysctlsNamed(h *Host, files []string, dir, name string) []string {
 		}
 	}
 	return append(files, dir+"/"+name)
-}
-
-func appendSysctls(h *Host, files []string, dir string) ([]string, error) {
-	names, err := h.ReadDir(dir)
-	if err != nil && !Missing(err) {
-		return nil, err
-	}
-	for _, name := range names {
-		file := path.Join(dir, name)
-		if stat, err := h.Lstat(file); err != nil || !stat.IsDir() {
-			files = append(files, file)
-		} else if files, err = appendSysctls(h, files, file); err != nil {
-			return nil, err
-		}
-	}
-	return files, nil
 }
 
 // readSysctl returns "" for a setting that is missing, write-only or not set.
