@@ -2,7 +2,6 @@ package executor
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"remedy/config/scap"
@@ -56,17 +55,18 @@ func (r *hostRun) setApart(steps []plan.Step) (parts [][]plan.Step) {
 func (r *hostRun) postponeAccepted() {
 	due := r.steps("")
 	for _, c := range r.planned.Changes {
-		if hasRule(due, c.Rule) && slices.ContainsFunc(c.Step.Accept, func(s sid.SID) bool { return comesLast(s) && slices.Contains(c.SIDs, s) }) {
-			r.last = append(r.last, r.Planner.Reveal(r.host, c.Step))
+		foreseen := func(accepted sid.SID) bool { return comesLast(accepted) && slices.Contains(c.SIDs, accepted) }
+		if hasRule(due, c.Rule) && slices.ContainsFunc(c.Step.Accept, foreseen) {
+			r.last = append(r.last, r.bound.Steps[c.Rule])
 		}
 	}
 }
 
-// fixLast runs the postponed fixes over the connection that is open, since there may be no other. Of the guard,
-// all stays that the site has not waived by accepting the hazard.
+// fixLast runs the postponed fixes over the connection that is open, since there may be no other. The guard
+// still checks all but the hazards that the site has accepted.
 func (r *hostRun) fixLast(ctx context.Context) error {
 	checkLogin, checkHealth := true, true
-	blocked := maps.Clone(r.reported)
+	blocked := r.settledRules()
 	for _, step := range r.last {
 		if r.waits(&step, blocked) {
 			blocked[step.Rule] = true

@@ -12,10 +12,10 @@ import (
 // fixNow runs the fixes that need no reboot, to a fixed point, and keeps those that leave the host well.
 func (r *hostRun) fixNow(ctx context.Context) error {
 	r.postponeAccepted()
-	prove := r.prover()
+	check := r.prover()
 	for steps := r.steps(""); r.anyFails(steps); steps = r.steps("") {
 		decided, parts := r.decided(), r.setApart(steps)
-		if whole, err := r.admitEach(ctx, parts, prove); whole && len(parts) == 1 || err != nil {
+		if whole, err := r.admitEach(ctx, parts, check); whole && len(parts) == 1 || err != nil {
 			return err
 		}
 		// Each part has re-checked only its own rules.
@@ -26,13 +26,13 @@ func (r *hostRun) fixNow(ctx context.Context) error {
 	return nil
 }
 
-// decided grows with each rule whose fix is kept, undone or postponed, and so bounds the search.
-func (r *hostRun) decided() int { return len(r.attempts) + len(r.reported) + len(r.last) }
+// decided counts the rules whose fix is kept, undone or postponed. A round that adds none is the last.
+func (r *hostRun) decided() int { return len(r.attempts) + len(r.settled) + len(r.last) }
 
 // admit tries the steps. If they hurt the host it undoes them, and tries each half of those that ran, until
 // the rules at fault stand alone. whole says that all were kept at the first try.
-func (r *hostRun) admit(ctx context.Context, steps []plan.Step, prove proof) (whole bool, err error) {
-	ran, hurt, err := r.trial(ctx, steps, acceptedInPlace, prove)
+func (r *hostRun) admit(ctx context.Context, steps []plan.Step, check proof) (whole bool, err error) {
+	ran, hurt, err := r.trial(ctx, steps, acceptedInPlace, check)
 	switch {
 	case err != nil || hurt == nil:
 		return err == nil, err
@@ -40,7 +40,7 @@ func (r *hostRun) admit(ctx context.Context, steps []plan.Step, prove proof) (wh
 		r.blame(ran[0], hurt)
 		return false, nil
 	}
-	_, err = r.admitEach(ctx, divide(ran), prove)
+	_, err = r.admitEach(ctx, divide(ran), check)
 	return false, err
 }
 
@@ -63,12 +63,13 @@ func divide(steps []plan.Step) [][]plan.Step {
 }
 
 // admitEach admits the parts in order, less the steps that what became of an earlier part rules out.
-func (r *hostRun) admitEach(ctx context.Context, parts [][]plan.Step, prove proof) (whole bool, err error) {
+func (r *hostRun) admitEach(ctx context.Context, parts [][]plan.Step, check proof) (whole bool, err error) {
 	whole = true
 	for _, part := range parts {
 		allowed := r.steps("")
-		kept, err := r.admit(ctx, slices.DeleteFunc(part, func(step plan.Step) bool { return !hasRule(allowed, step.Rule) }), prove)
-		if whole = whole && kept; err != nil {
+		kept, err := r.admit(ctx, slices.DeleteFunc(part, func(step plan.Step) bool { return !hasRule(allowed, step.Rule) }), check)
+		whole = whole && kept
+		if err != nil {
 			return false, err
 		}
 	}

@@ -54,7 +54,7 @@ func (e *Executor) Apply(ctx context.Context, p *plan.Plan, targets []planner.Ta
 	for _, target := range targets {
 		r := &hostRun{
 			session: e.newSession(target.Host, run, opts), target: target, digest: p.Digest, planned: p.Host(target.Name),
-			attempts: map[scap.RuleID]attempt{}, reported: map[scap.RuleID]bool{},
+			attempts: map[scap.RuleID]attempt{}, settled: map[scap.RuleID]sid.SID{},
 		}
 		r.result.Outcome = Done
 		r.opts.NoReboot = opts.NoReboot || r.planned.NoReboot
@@ -83,7 +83,9 @@ func (e *Executor) Apply(ctx context.Context, p *plan.Plan, targets []planner.Ta
 
 // rollOut is one rollout, or under Wait one for each time that windows open, so that no host which waits for its
 // window keeps another from using its own. Failures count across them all.
-func (e *Executor) rollOut(ctx context.Context, hosts []*config.Host, opts Options, work rollout.Work) (notStarted []*config.Host, err error) {
+func (e *Executor) rollOut(
+	ctx context.Context, hosts []*config.Host, opts Options, work rollout.Work,
+) (notStarted []*config.Host, err error) {
 	if !opts.Wait || opts.IgnoreWindow != "" {
 		return rollout.Run(ctx, opts.Rollout, hosts, work)
 	}
@@ -127,14 +129,15 @@ type hostRun struct {
 	target  planner.Target
 	digest  scap.Digest
 	planned *plan.Host
+	bound   planner.Bound
 
 	before state.Verdicts
 	// verdicts are the latest known.
 	verdicts state.Verdicts
 	// attempts has the fixes that ran and were kept.
 	attempts map[scap.RuleID]attempt
-	// reported has the rules whose outcome has been told, and whose fixes must not run again.
-	reported map[scap.RuleID]bool
+	// settled has the rules that the run is done with, each with the outcome that it was given, if any.
+	settled map[scap.RuleID]sid.SID
 	// scanPatience is how long a scan may take, going by the first.
 	scanPatience time.Duration
 	// overruled has the latest verdicts in which the host's OpenSCAP differs from remedy's own scanner.
@@ -169,6 +172,7 @@ func (r *hostRun) apply(ctx context.Context) {
 		// After an error, the connection is often gone too, which is no news.
 		err = cmp.Or(err, r.end(ctx, lastRecord(err, journal.Record{})))
 	}
+	r.bound = planner.Bound{} // a fleet's steps add up
 	r.finish(err)
 }
 
@@ -180,7 +184,9 @@ func (r *hostRun) admissible() error {
 		}
 		return *r.planned.Problem
 	}
-	if err := planner.CheckConfig(r.planned, r.host); err != nil || !r.hasWork() {
+	var err error
+	r.bound, err = r.Planner.Bind(r.planned, r.host)
+	if err != nil || !r.hasWork() {
 		return err
 	}
 	return r.enterWindow()

@@ -32,10 +32,13 @@ func (r *hostRun) reportUnfinished(result converge.Result) {
 
 // settle tells a rule's outcome, once.
 func (r *hostRun) settle(rule scap.RuleID, family string, f sid.Finding) {
-	if r.reported[rule] {
-		return
+	if _, settled := r.settled[rule]; !settled {
+		r.giveOutcome(rule, family, f)
 	}
-	r.reported[rule] = true
+}
+
+func (r *hostRun) giveOutcome(rule scap.RuleID, family string, f sid.Finding) {
+	r.settled[rule] = f.SID
 	event := eventOf(f)
 	event.Rule, event.Family = rule, family
 	switch {
@@ -80,10 +83,9 @@ func (r *hostRun) conclude(ctx context.Context) error {
 func (r *hostRun) concludeChange(c *plan.Change) {
 	a, verdict := r.attempts[c.Rule], r.verdicts[c.Rule]
 	// A rule that its family verified may have been broken since.
-	broken := !verdict.Met() && r.told(c.Rule, sid.FamilyVerified)
-	if broken {
-		delete(r.reported, c.Rule)
-	} else if a.Runs == 0 && r.before[c.Rule] != scap.Fail && verdict != scap.Fail {
+	broken := !verdict.Met() && r.settled[c.Rule] == sid.FamilyVerified
+	_, settled := r.settled[c.Rule]
+	if !broken && (settled || a.Runs == 0 && r.before[c.Rule] != scap.Fail && verdict != scap.Fail) {
 		return
 	}
 	var f sid.Finding
@@ -105,11 +107,7 @@ func (r *hostRun) concludeChange(c *plan.Change) {
 	default:
 		f = sid.RuleStillFailing.Findingf("its fix exited with status %d, and the verdict is %s", a.ExitCode, verdict)
 	}
-	r.settle(c.Rule, c.Family, f)
-}
-
-func (r *hostRun) told(rule scap.RuleID, outcome sid.SID) bool {
-	return slices.ContainsFunc(r.events, func(event state.Event) bool { return event.Rule == rule && event.SID == outcome })
+	r.giveOutcome(c.Rule, c.Family, f)
 }
 
 // concludeMetByOthers judges a rule that has no fix, and that the plan said other fixes would meet.
@@ -132,7 +130,8 @@ func (r *hostRun) ranWholePlan() bool {
 // run incomplete: a rule that became applicable was never met.
 func (r *hostRun) reportRegression(rule *config.Rule) {
 	before, now := r.before[rule.ID], r.verdicts[rule.ID]
-	if r.reported[rule.ID] || !before.Met() || now != scap.Fail && !now.Undecided() || r.Planner.Waived(rule) {
+	_, settled := r.settled[rule.ID]
+	if settled || !before.Met() || now != scap.Fail && !now.Undecided() || r.Planner.Waived(rule) {
 		return
 	}
 	f := sid.RuleRegressed.Findingf("was %s, and is now %s: it can no longer be judged.", before, now)

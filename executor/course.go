@@ -27,9 +27,6 @@ func (r *hostRun) carryOut(ctx context.Context) error {
 	if !r.hasWork() {
 		return r.look(ctx)
 	}
-	if err := r.Planner.CheckSecrets(r.planned, r.host); err != nil {
-		return err
-	}
 	if err := r.start(ctx); err != nil {
 		return r.undrainAfter(ctx, err)
 	}
@@ -151,7 +148,7 @@ func (r *hostRun) reboots() bool { return !r.opts.NoReboot && !r.host.Local }
 // are settled, and those that must come after a rule that was undone or held back.
 func (r *hostRun) steps(family string) []plan.Step {
 	var steps []plan.Step
-	blocked := maps.Clone(r.reported)
+	blocked := r.settledRules()
 	for _, step := range r.last {
 		blocked[step.Rule] = true
 	}
@@ -167,9 +164,17 @@ func (r *hostRun) steps(family string) []plan.Step {
 			blocked[c.Rule] = true
 			continue
 		}
-		steps = append(steps, r.Planner.Reveal(r.host, c.Step))
+		steps = append(steps, r.bound.Steps[c.Rule])
 	}
 	return steps
+}
+
+func (r *hostRun) settledRules() map[scap.RuleID]bool {
+	rules := make(map[scap.RuleID]bool, len(r.settled))
+	for rule := range r.settled {
+		rules[rule] = true
+	}
+	return rules
 }
 
 // waits reports whether the step must come after a blocked rule that is not met.

@@ -109,10 +109,11 @@ func (r *hostRun) budget(reserve time.Duration) time.Duration {
 	}
 }
 
-// leftOver is the reason why something that was due was not started.
-func (r *hostRun) leftOver() sid.Finding {
+// notStarted is the reason why something that was due was not started.
+func (r *hostRun) notStarted() sid.Finding {
 	if closed(r.opts.Stop) {
 		return sid.RunInterrupted.Findingf("left for next time: the run was stopped")
 	}
-	return sid.WindowClosing.Findingf("left for next time: it and its rollback could outlast the window, which closes at %s", r.closes.Format("15:04 MST"))
+	return sid.WindowClosing.Findingf("left for next time: it and its rollback could outlast the window, which closes at %s",
+		r.closes.Format("15:04 MST"))
 }

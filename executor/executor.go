@@ -9,16 +9,12 @@ import (
 
 	"remedy/config"
 	"remedy/config/base/phrase"
-	"remedy/config/scap"
 	"remedy/planner"
 	"remedy/planner/plan"
 	"remedy/planner/sid"
 	"remedy/planner/state"
 	"remedy/providers/agent"
-	"remedy/providers/agent/converge"
-	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
-	"remedy/providers/scanner"
 	"remedy/providers/snapshot"
 	"remedy/providers/transport"
 )
@@ -41,7 +37,7 @@ type Executor struct {
 type World interface {
 	// Connect logs in afresh and gets root, so success proves both. ctx limits that, not the Agent.
 	Connect(ctx context.Context, host *config.Host) (Agent, error)
-	// Snapshots returns the provider that saves the whole machine, or nil if the host has only file snapshots.
+	// Snapshots returns the provider that saves the whole machine, or nil if the host has only checkpoints.
 	Snapshots(host *config.Host) snapshot.Provider
 	// Probe tries an HTTP or TCP healthcheck once, from the controller.
 	Probe(ctx context.Context, check plan.Healthcheck) error
@@ -50,56 +46,6 @@ type World interface {
 	Now() time.Time
 	// Sleep waits for d, or until ctx ends or wake, which may be nil, is closed. Only the end of ctx is an error.
 	Sleep(ctx context.Context, d time.Duration, wake <-chan struct{}) error
-}
-
-// Agent is one connection to a host. Its methods are those of agent.Client, with the host's checks loaded.
-type Agent interface {
-	Reader
-	Changer
-	Keeper
-	// Done is closed when the connection is over.
-	Done() <-chan struct{}
-	Close() error
-}
-
-// Reader is the part of an Agent that changes nothing.
-type Reader interface {
-	Facts(ctx context.Context) (state.Facts, error)
-	Scan(ctx context.Context, request scanner.Request) (state.Scan, error)
-	Runs(ctx context.Context) (wire.Status, error)
-	// ScanWithOscap has the host's own OpenSCAP judge the rules.
-	ScanWithOscap(ctx context.Context, rules []scap.RuleID) (state.Scan, error)
-	HashFiles(ctx context.Context, paths []string) (map[string]scap.Digest, error)
-	Health(ctx context.Context, check plan.Healthcheck) error
-	Rehearse(ctx context.Context, request agent.RehearseRequest, progress func(scap.RuleID)) (state.Rehearsal, error)
-}
-
-// Changer is the part of an Agent that changes the host.
-type Changer interface {
-	Converge(ctx context.Context, work agent.Work, progress func(scap.RuleID)) (converge.Result, error)
-	StopFixes(ctx context.Context) error
-	Settle(ctx context.Context, request wire.Settling) (wire.Settled, error)
-	Reboot(ctx context.Context) error
-	CatchUpClock(ctx context.Context, now time.Time) error
-}
-
-// Keeper is the part of an Agent that keeps the lease, the journal and the before-images.
-type Keeper interface {
-	Begin(ctx context.Context, start wire.Start) (wire.Status, error)
-	Attach(ctx context.Context, run journal.RunID) (wire.Status, error)
-	End(ctx context.Context, last journal.Record) (wire.Status, error)
-	Unlock(ctx context.Context, by string) (wire.Status, error)
-
-	Record(ctx context.Context, record journal.Record) (journal.Record, error)
-	Sync(ctx context.Context, mirror journal.Log) (wire.Status, error)
-
-	Checkpoint(ctx context.Context, name string, rehearsed []string) error
-	Changed(ctx context.Context, since wire.Checkpoint) (wire.Changes, error)
-	Preview(ctx context.Context, to wire.Checkpoint) (wire.Report, error)
-	Restore(ctx context.Context, to wire.Checkpoint) (wire.Report, error)
-	Arm(ctx context.Context, alarm wire.Alarm) error
-	Disarm(ctx context.Context) error
-	Confirm(ctx context.Context, point wire.Checkpoint) error
 }
 
 // findingOf gives any error its SID.

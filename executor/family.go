@@ -27,15 +27,15 @@ type familyRun struct {
 	due []scap.RuleID
 
 	checkpoint wire.Checkpoint
-	// handle is the VM snapshot, once there is one.
+	// handle is the snapshot, once there is one.
 	handle *snapshot.Handle
 	// firstBoot is the boot in which the fixes ran.
 	firstBoot string
 	rebooted  bool
 	ran       []plan.Step
 	fixes     converge.Result
-	// unproven is why the verify command failed.
-	unproven error
+	// unverified is why the verify command failed.
+	unverified error
 }
 
 // reconcile takes one family from its snapshot to a named outcome. An error ends the host's run; a family that
@@ -45,9 +45,9 @@ func (r *hostRun) reconcile(ctx context.Context, family plan.Family) error {
 		return err
 	}
 	f := &familyRun{hostRun: r, family: family, members: r.steps(family.Name), firstBoot: r.status.BootID}
-	owed := owedRules(r.status)
+	pending := pendingReboot(r.status)
 	for _, step := range f.members {
-		if r.verdicts[step.Rule] == scap.Fail || slices.Contains(owed, step.Rule) {
+		if r.verdicts[step.Rule] == scap.Fail || slices.Contains(pending, step.Rule) {
 			f.due = append(f.due, step.Rule)
 		}
 	}
@@ -55,7 +55,8 @@ func (r *hostRun) reconcile(ctx context.Context, family plan.Family) error {
 		return nil
 	}
 	if earlier, failed := r.status.History().FailedFamilies(r.host.Digest)[family.Name]; failed && !r.opts.RetryFailed {
-		f.tellAll(sid.FamilyNotRetried.Findingf("it failed on this host in run %s (%s), and the configuration is the same", earlier.Run, earlier.SID.Name()).
+		f.tellAll(sid.FamilyNotRetried.
+			Findingf("it failed on this host in run %s (%s), and the configuration is the same", earlier.Run, earlier.SID.Name()).
 			WithWayOut("Change the family, or apply with --retry-failed."))
 		return nil
 	}
@@ -69,7 +70,8 @@ func (r *hostRun) reconcile(ctx context.Context, family plan.Family) error {
 	return err
 }
 
-func owedRules(status wire.Status) (rules []scap.RuleID) {
+// pendingReboot lists the rules that were fixed in this boot, and take effect at the next.
+func pendingReboot(status wire.Status) (rules []scap.RuleID) {
 	for _, record := range status.History().OwedReboots(status.BootID) {
 		rules = append(rules, record.Rules...)
 	}
@@ -79,7 +81,7 @@ func owedRules(status wire.Status) (rules []scap.RuleID) {
 func (f *familyRun) reconcile(ctx context.Context) error {
 	slowest := slices.MaxFunc(f.members, func(a, b plan.Step) int { return cmp.Compare(a.Timeout, b.Timeout) }).Timeout.Std()
 	if budget := f.budget(f.worstCase()); budget != 0 && budget < slowest {
-		f.tellAll(f.leftOver())
+		f.tellAll(f.notStarted())
 		return nil
 	}
 	failure, err := f.save(ctx)
@@ -167,7 +169,8 @@ func (f *familyRun) applyFixes(ctx context.Context) (err error) {
 	// No re-check can judge a fix before its reboot, but there is no point in one if every fix says that it failed.
 	hopeful := func(o converge.Outcome) bool { return o.ExitCode == 0 || o.Verdict.Met() }
 	if outcomes := f.fixes.Outcomes; len(outcomes) >= len(f.due) && !slices.ContainsFunc(outcomes, hopeful) {
-		return fmt.Errorf("the fix of %s exited with status %d, and the rule still fails: %s", outcomes[0].Rule, outcomes[0].ExitCode, outcomes[0].Output)
+		first := outcomes[0]
+		return fmt.Errorf("the fix of %s exited with status %d, and the rule still fails: %s", first.Rule, first.ExitCode, first.Output)
 	}
 	return nil
 }
@@ -185,6 +188,9 @@ func (f *familyRun) tellAll(outcome sid.Finding) {
 		f.settle(rule, f.family.Name, sid.Finding{SID: outcome.SID})
 	}
 	for _, step := range f.members {
-		f.reported[step.Rule] = true
+		// A member that was not due gets no outcome, and its fix must not run apart from the family.
+		if _, settled := f.settled[step.Rule]; !settled {
+			f.settled[step.Rule] = 0
+		}
 	}
 }

@@ -49,7 +49,7 @@ func (f *familyRun) proveBooted(ctx context.Context) error {
 	if err := f.rescan(ctx); err != nil {
 		return fmt.Errorf("the scan fails: %w", err)
 	}
-	f.unproven = f.verify(ctx)
+	f.unverified = f.verify(ctx)
 	if !f.connected() {
 		return agent.ErrLost
 	}
@@ -57,22 +57,17 @@ func (f *familyRun) proveBooted(ctx context.Context) error {
 }
 
 func (f *familyRun) verify(ctx context.Context) error {
-	if f.family.Verify == "" {
+	command, has := f.bound.Verify[f.family.Name]
+	if !has {
 		return nil
 	}
-	check := plan.Healthcheck{Name: "verify", Kind: plan.CommandCheck, Target: f.family.Verify, Timeout: plan.Duration(verifyTime)}
-	for _, family := range f.host.Families {
-		if family.Verify.Shown() == check.Target {
-			check.Target = family.Verify.Reveal()
-		}
-	}
-	return f.retryCheck(ctx, check)
+	return f.retryCheck(ctx, plan.Healthcheck{Name: "verify", Kind: plan.CommandCheck, Target: command, Timeout: plan.Duration(verifyTime)})
 }
 
 // outcome is that of a family whose host came back well.
 func (f *familyRun) outcome(rules ...scap.RuleID) sid.Finding {
-	if f.unproven != nil {
-		return sid.FamilyStillFailing.Findingf("after the reboot, verify fails: %v", f.unproven)
+	if f.unverified != nil {
+		return sid.FamilyStillFailing.Findingf("after the reboot, verify fails: %v", f.unverified)
 	}
 	for _, rule := range rules {
 		if !f.verdicts[rule].Met() {

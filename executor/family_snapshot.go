@@ -26,7 +26,7 @@ func (f *familyRun) save(ctx context.Context) (*sid.Finding, error) {
 		return nil, err
 	}
 	handle, createErr := f.machine.Create(ctx, name)
-	// A VM may be paused for long enough to lose its connections.
+	// A machine may be paused for long enough to lose its connections.
 	if _, err := f.agent.Runs(ctx); err != nil {
 		if err := f.await(ctx, "", undoWait(f.family.Wait.Std())); err != nil {
 			return nil, err

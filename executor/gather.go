@@ -58,7 +58,10 @@ func forEach[T any](items []T, do func(int, T)) {
 }
 
 func (e *Executor) unread(target planner.Target, err error) state.Host {
-	host := state.Host{Name: target.Name, Status: state.Failed, Problem: new(findingOf(err)), Profile: target.Profile.Policy.Profile.ID, ScannedAt: e.World.Now().UTC()}
+	host := state.Host{
+		Name: target.Name, Status: state.Failed, Problem: new(findingOf(err)),
+		Profile: target.Profile.Policy.Profile.ID, ScannedAt: e.World.Now().UTC(),
+	}
 	switch host.Problem.SID {
 	case sid.HostUnreachable:
 		host.Status = state.Unreachable
@@ -81,7 +84,8 @@ func (e *Executor) visit(ctx context.Context, host *config.Host, f func(context.
 		return err
 	}
 	defer agent.Close()
-	if err = f(ctx, agent); err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+	err = f(ctx, agent)
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return fmt.Errorf("the agent has not finished within %s", visitTime)
 	}
 	return err
@@ -96,7 +100,8 @@ func (e *Executor) gather(ctx context.Context, target planner.Target, opts Gathe
 		if err := checkApprovedMachine(ctx, agent, target); err != nil {
 			return err
 		}
-		if host, err = e.read(ctx, agent, target, opts); err == nil && opts.Rehearse {
+		host, err = e.read(ctx, agent, target, opts)
+		if err == nil && opts.Rehearse {
 			host.Rehearsal, err = e.rehearse(ctx, agent, target, host)
 		}
 		return err
@@ -136,20 +141,24 @@ func (e *Executor) read(ctx context.Context, agent Reader, target planner.Target
 	if scan.WrongPlatform {
 		wayOut := "For RHEL content on a rebuild of RHEL, set assume_platform = true."
 		if policy.AssumePlatform {
-			wayOut = "assume_platform serves only a rebuild or derivative of the system that the content is for: for RHEL, one of the same major version."
+			wayOut = "assume_platform serves only a rebuild or derivative of the system that the content is for: " +
+				"for RHEL, one of the same major version."
 		}
-		return host, sid.PlatformMismatch.Findingf("%s is not for this host's operating system (%s), so none of its rules applies", policy.Datastream.Name, host.Facts.OS).
+		return host, sid.PlatformMismatch.
+			Findingf("%s is not for this host's operating system (%s), so none of its rules applies", policy.Datastream.Name, host.Facts.OS).
 			WithWayOut("Use the datastream for that system. " + wayOut)
 	}
 	if policy.AssumePlatform {
-		host.Findings = append(host.Findings, sid.PlatformAssumed.Findingf("%s is used with assume_platform, on %s.", policy.Datastream.Name, host.Facts.OS))
+		host.Findings = append(host.Findings,
+			sid.PlatformAssumed.Findingf("%s is used with assume_platform, on %s.", policy.Datastream.Name, host.Facts.OS))
 	}
 	host.Findings = append(host.Findings, scan.Findings...)
-	if host.Results, err = stamp(target, scan.Results); err != nil || target.Root != "" || host.Facts.Unprivileged {
+	host.Results, err = stamp(target, scan.Results)
+	if err != nil || target.Root != "" || host.Facts.Unprivileged {
 		return host, err
 	}
 	status, err := agent.Runs(ctx)
-	host.Facts.RebootOwed = owedRules(status)
+	host.Facts.RebootOwed = pendingReboot(status)
 	host.Findings = append(host.Findings, notRetried(status.History(), target.Host, state.VerdictsOf(host.Results))...)
 	if !status.Connected {
 		host.Findings = append(host.Findings, leftovers(status.History(), target.Host)...)
@@ -158,7 +167,7 @@ func (e *Executor) read(ctx context.Context, agent Reader, target planner.Target
 }
 
 // scanWith takes the verdicts from the scanner that the host is configured with.
-func scanWith(ctx context.Context, agent Reader, target planner.Target, evidence scanner.Evidence, crossCheck bool) (state.Scan, error) {
+func scanWith(ctx context.Context, agent Scanner, target planner.Target, evidence scanner.Evidence, crossCheck bool) (state.Scan, error) {
 	native, err := agent.Scan(ctx, scanner.Request{Rules: target.RuleIDs(), Evidence: evidence})
 	if err != nil || native.WrongPlatform || target.Scanner != config.ScannerOscap && !crossCheck {
 		return native, err
@@ -196,7 +205,7 @@ func stamp(target planner.Target, results []state.Result) ([]state.Result, error
 	return stamped, nil
 }
 
-func (e *Executor) rehearse(ctx context.Context, reader Reader, target planner.Target, host state.Host) (*state.Rehearsal, error) {
+func (e *Executor) rehearse(ctx context.Context, sandbox Rehearser, target planner.Target, host state.Host) (*state.Rehearsal, error) {
 	verdicts := state.VerdictsOf(host.Results)
 	steps, offered := e.Planner.Candidates(target, verdicts)
 	switch {
@@ -210,7 +219,7 @@ func (e *Executor) rehearse(ctx context.Context, reader Reader, target planner.T
 	for _, check := range target.Healthchecks {
 		request.Healthchecks = append(request.Healthchecks, planner.Healthcheck(check, config.Text.Reveal))
 	}
-	rehearsal, err := reader.Rehearse(ctx, request, func(rule scap.RuleID) {
+	rehearsal, err := sandbox.Rehearse(ctx, request, func(rule scap.RuleID) {
 		e.progress(target.Name, state.Event{Kind: state.Rehearsing, Rule: rule})
 	})
 	if rehearsal.Unavailable == "" {

@@ -30,7 +30,7 @@ func (e *Executor) Journals(ctx context.Context, hosts []planner.Target) []Journ
 	journals := make([]Journal, len(hosts))
 	forEach(hosts, func(i int, host planner.Target) {
 		j := Journal{Host: host}
-		err := e.visitKeeper(ctx, host.Host, func(ctx context.Context, agent Agent) (err error) {
+		err := e.visitRunning(ctx, host.Host, func(ctx context.Context, agent Agent) (err error) {
 			j.Status, err = agent.Runs(ctx)
 			return err
 		})
@@ -43,8 +43,8 @@ func (e *Executor) Journals(ctx context.Context, hosts []planner.Target) []Journ
 	return journals
 }
 
-// visitKeeper is visit for what an offline root lacks: the journal, the lease and the before-images.
-func (e *Executor) visitKeeper(ctx context.Context, host *config.Host, f func(context.Context, Agent) error) error {
+// visitRunning is visit for what an offline root lacks: the journal, the lease and the before-images.
+func (e *Executor) visitRunning(ctx context.Context, host *config.Host, f func(context.Context, Agent) error) error {
 	if err := changeable(host); err != nil {
 		return err
 	}
@@ -64,8 +64,9 @@ func (e *Executor) Unlock(ctx context.Context, hosts []planner.Target, force boo
 	journals := make([]Journal, len(hosts))
 	forEach(hosts, func(i int, host planner.Target) {
 		j := Journal{Host: host}
-		err := e.visitKeeper(ctx, host.Host, func(ctx context.Context, agent Agent) (err error) {
-			if j.Status, err = agent.Runs(ctx); err != nil || j.Lease == nil {
+		err := e.visitRunning(ctx, host.Host, func(ctx context.Context, agent Agent) (err error) {
+			j.Status, err = agent.Runs(ctx)
+			if err != nil || j.Lease == nil {
 				return err
 			}
 			if j.Connected && !force {

@@ -16,7 +16,8 @@ func notRetried(history journal.History, host *config.Host, verdicts state.Verdi
 	for _, family := range host.Families {
 		earlier, skipped := failed[family.Name]
 		if skipped && slices.ContainsFunc(family.Rules, func(rule scap.RuleID) bool { return verdicts[rule] == scap.Fail }) {
-			findings = append(findings, sid.FamilyNotRetried.Findingf("Family %q failed in run %s (%s), and is not retried unasked.", family.Name, earlier.Run, earlier.SID.Name()).
+			findings = append(findings, sid.FamilyNotRetried.
+				Findingf("Family %q failed in run %s (%s), and is not retried unasked.", family.Name, earlier.Run, earlier.SID.Name()).
 				WithWayOut("Change the family, or apply with --retry-failed."))
 		}
 	}
@@ -27,7 +28,8 @@ func notRetried(history journal.History, host *config.Host, verdicts state.Verdi
 func leftovers(history journal.History, host *config.Host) []sid.Finding {
 	for _, run := range history {
 		if !run.Finished() {
-			return []sid.Finding{sid.RunUnfinished.Findingf("Run %s did not end.", run.ID).WithWayOut("The next apply or rollback recovers it first.")}
+			return []sid.Finding{sid.RunUnfinished.Findingf("Run %s did not end.", run.ID).
+				WithWayOut("The next apply or rollback recovers it first.")}
 		}
 		for _, open := range run.Snapshots {
 			if open.State != journal.SnapshotKept && open.Provider == host.Snapshot.String() {

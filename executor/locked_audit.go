@@ -20,7 +20,8 @@ func (r *hostRun) reportLockedAudit(ctx context.Context) error {
 	if !written || err != nil {
 		return err
 	}
-	locked := plan.Healthcheck{Name: "audit", Kind: plan.CommandCheck, Target: "auditctl -s | grep -x 'enabled 2'", Timeout: plan.Duration(loginTime)}
+	const isLocked = "auditctl -s | grep -x 'enabled 2'"
+	locked := plan.Healthcheck{Name: "audit", Kind: plan.CommandCheck, Target: isLocked, Timeout: plan.Duration(loginTime)}
 	switch err := r.agent.Health(ctx, locked); {
 	case err == nil:
 		r.raise(sid.RebootPending.Findingf("the kernel's audit rules are locked, so the new ones load only at the next boot"))

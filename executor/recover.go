@@ -85,7 +85,9 @@ func (s *session) resolve(ctx context.Context, run journal.Run) (did string, err
 		return "nothing was left unconfirmed", nil
 	}
 	checkpoint, family := wire.Checkpoint{Run: run.ID, Name: run.Unconfirmed}, s.familyOf(snapshot.Name(run.Unconfirmed))
-	rewound := slices.ContainsFunc(run.Snapshots, func(open journal.OpenSnapshot) bool { return open.Name == checkpoint.Name && wasRewound(open) })
+	rewound := slices.ContainsFunc(run.Snapshots, func(open journal.OpenSnapshot) bool {
+		return open.Name == checkpoint.Name && wasRewound(open)
+	})
 	booted := slices.ContainsFunc(run.Records, func(record journal.Record) bool {
 		return record.Kind == journal.Rebooting && record.Family == family.Name && record.BootID != s.status.BootID
 	})

@@ -38,7 +38,8 @@ func (r *hostRun) compareWithRehearsal(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if paths = slices.DeleteFunc(paths, func(path string) bool { return actual[path] == expected[path] }); len(paths) > 0 {
+	paths = slices.DeleteFunc(paths, func(path string) bool { return actual[path] == expected[path] })
+	if len(paths) > 0 {
 		r.raise(sid.RehearsalDiffers.Findingf("%d of %d rehearsed paths ended otherwise: %s", len(paths), len(expected), listSome(paths)))
 	}
 	unforeseen, err := r.unrehearsedChanges(ctx)

@@ -69,7 +69,8 @@ func (s *session) revive(ctx context.Context, unreachable error) error {
 	}
 	family := s.familyOf(handle.Name)
 	limit := family.Wait + selfRepairTime(family.Wait)
-	s.tell(state.Event{Kind: state.Waiting, Family: family.Name, Detail: fmt.Sprintf("up to %s: run %s left a snapshot", limit, handle.Name.Run())})
+	why := fmt.Sprintf("up to %s: run %s left a snapshot", limit, handle.Name.Run())
+	s.tell(state.Event{Kind: state.Waiting, Family: family.Name, Detail: why})
 	seen := s.watch(ctx, limit, s.connect)
 	if seen.presence == back {
 		return nil

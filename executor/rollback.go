@@ -14,7 +14,8 @@ import (
 func (e *Executor) Rollback(ctx context.Context, p RollbackPlan, opts Options) []Outcome {
 	run, outcomes := journal.NewRunID(e.World.Now()), make([]Outcome, len(p.Hosts))
 	forEach(p.Hosts, func(i int, h HostRollback) {
-		if outcomes[i] = Done; !h.HasWork() {
+		outcomes[i] = Done
+		if !h.HasWork() {
 			if h.Problem != nil {
 				outcomes[i] = Refused
 			}

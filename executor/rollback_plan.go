@@ -61,7 +61,8 @@ func (e *Executor) PlanRollback(ctx context.Context, hosts []planner.Target, run
 		return p, fmt.Errorf("no host has had run %s; \"remedy history\" lists the runs", run)
 	}
 	forEach(journals, func(i int, j Journal) {
-		if p.Hosts[i] = (HostRollback{Host: j.Host.Host, Recover: true, Down: true}); left[i] == "" {
+		p.Hosts[i] = (HostRollback{Host: j.Host.Host, Recover: true, Down: true})
+		if left[i] == "" {
 			p.Hosts[i] = e.previewRollback(ctx, j, p.Run)
 		}
 	})
@@ -90,8 +91,9 @@ func (e *Executor) previewRollback(ctx context.Context, j Journal, id journal.Ru
 	if j.Host.Narrowed() && err == nil && (idle == "" || id == "") {
 		idle, err = onlyFor(j, id)
 	}
-	if h.Idle = idle; err == nil && idle == "" {
-		err = e.visitKeeper(ctx, j.Host.Host, func(ctx context.Context, agent Agent) (err error) {
+	h.Idle = idle
+	if err == nil && idle == "" {
+		err = e.visitRunning(ctx, j.Host.Host, func(ctx context.Context, agent Agent) (err error) {
 			h.Report, err = agent.Preview(ctx, point)
 			return err
 		})

@@ -71,7 +71,7 @@ func (r *hostRun) keep(ctx context.Context, checkpoint wire.Checkpoint, ran []pl
 		r.attempts[outcome.Rule] = attempt{outcome}
 	}
 	for _, rule := range result.Skipped {
-		r.settle(rule, "", r.leftOver())
+		r.settle(rule, "", r.notStarted())
 	}
 	var fixed, pending []scap.RuleID
 	for _, step := range ran {

@@ -32,7 +32,9 @@ var errStillUp = errors.New("the host has not gone down")
 
 // retry is the one loop that waits for a host. It calls try, with the time that is left, until that succeeds, the
 // limit has passed, or pauseAfter says to give up. It returns the last error.
-func (s *session) retry(ctx context.Context, limit time.Duration, try func(left time.Duration) error, pauseAfter func(error) time.Duration) error {
+func (s *session) retry(
+	ctx context.Context, limit time.Duration, try func(left time.Duration) error, pauseAfter func(error) time.Duration,
+) error {
 	deadline := s.World.Now().Add(limit)
 	left := func() time.Duration { return deadline.Sub(s.World.Now()) }
 	for {

@@ -28,17 +28,9 @@ func stale(format string, args ...any) error {
 	return sid.PlanStale.Findingf(format, args...).WithWayOut("Run remedy plan again.")
 }
 
-// CheckConfig refuses a plan that was made from another configuration or content. It needs no host.
-func CheckConfig(planned *plan.Host, host *config.Host) error {
-	if planned.Basis.Config != host.Digest {
-		return stale("the host's configuration or content has changed since the plan was made")
-	}
-	return nil
-}
-
-// CheckSecrets refuses a plan whose sensitive variables Reveal cannot fill in, since another version of remedy wrote
+// checkSecrets refuses a plan whose sensitive variables Reveal cannot fill in, since another version of remedy wrote
 // the script. It would run with their references in place of their values.
-func (p *Planner) CheckSecrets(planned *plan.Host, host *config.Host) error {
+func (p *Planner) checkSecrets(planned *plan.Host, host *config.Host) error {
 	for _, c := range planned.Changes {
 		if rule := host.Rule(c.Rule); rule != nil && c.Runs() {
 			if f := p.fix(rule); f.step != nil && f.script != f.step.Script && f.step.Script != c.Step.Script {

@@ -66,7 +66,8 @@ func refuseHost(approved *plan.Host, host *config.Host) *sid.Finding {
 	}
 	var now plan.Host
 	describeSurroundings(host, &now)
-	if !slices.Equal(now.Commands, approved.Commands) || !slices.Equal(now.Healthchecks, approved.Healthchecks) || now.Snapshot != approved.Snapshot {
+	sameCommands := slices.Equal(now.Commands, approved.Commands) && slices.Equal(now.Healthchecks, approved.Healthchecks)
+	if !sameCommands || now.Snapshot != approved.Snapshot {
 		return skipHost("its healthchecks, snapshot or controller commands differ from the approved ones")
 	}
 	return nil

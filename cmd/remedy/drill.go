@@ -44,7 +44,8 @@ func (a *app) drillCommand() *cobra.Command {
 		gated := false
 		for _, arg := range args {
 			dirs, collection := fixture.Find(arg)
-			if fixtures, gated = append(fixtures, dirs...), gated || collection; len(dirs) == 0 {
+			fixtures, gated = append(fixtures, dirs...), gated || collection
+			if len(dirs) == 0 {
 				names = append(names, arg)
 			}
 		}
@@ -58,7 +59,8 @@ func (a *app) drillCommand() *cobra.Command {
 		case c.live || c.scenarios != "":
 			return errors.New("fixtures run on no host, so they take neither --live nor --scenarios")
 		default:
-			if c.results = fixture.RunAll(cmd.Context(), fixtures); gated && !c.noCoverage {
+			c.results = fixture.RunAll(cmd.Context(), fixtures)
+			if gated && !c.noCoverage {
 				c.coverage = new(fixture.Cover(sid.Registry(), c.results))
 			}
 		}
@@ -132,7 +134,8 @@ func (c *drillCall) jobs(f *fleet, hosts []*config.Host, names []string) ([]dril
 func (c *drillCall) conclude(named bool) error {
 	style := c.style(c.stdout)
 	err := buffered(c.stdout, func(w io.Writer) error {
-		if view.Drills(w, style, c.results); c.coverage != nil {
+		view.Drills(w, style, c.results)
+		if c.coverage != nil {
 			view.Coverage(w, style, *c.coverage)
 		}
 		return nil

@@ -50,7 +50,8 @@ func (a *app) openFleetWithin(ctx context.Context, sel *selection, confined bool
 		}
 	}
 	var err error
-	if f.cfg, err = a.loadConfigWith(ctx, opts); err != nil {
+	f.cfg, err = a.loadConfigWith(ctx, opts)
+	if err != nil {
 		return nil, err
 	}
 	f.world.Secrets, f.world.SecretsFor = f.cfg.Secrets(), f.cfg.SecretsFor()
@@ -110,7 +111,8 @@ func readStates(paths []string) (*state.State, error) {
 	states := make([]*state.State, len(paths))
 	for i, path := range paths {
 		var err error
-		if states[i], err = readFile(path, state.Read); err != nil {
+		states[i], err = readFile(path, state.Read)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -61,7 +61,8 @@ func (a *app) writeStarter(starter config.Starter) error {
 		return err
 	}
 	_, err = file.Write(content)
-	if err = errors.Join(err, file.Close()); err != nil {
+	err = errors.Join(err, file.Close())
+	if err != nil {
 		return errors.Join(err, os.Remove(starterFile))
 	}
 	_, err = fmt.Fprintf(a.stdout, "Wrote %s. Read it, then run \"remedy plan\", which changes nothing.\n", starterFile)

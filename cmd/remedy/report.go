@@ -54,7 +54,8 @@ func (a *app) reportCommand() *cobra.Command {
 	cmd.Flags().StringVar(&opts.stig, "stig", "", "take a checklist's ids and text from DISA's manual STIG in `FILE`")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if !cmd.Flags().Changed("format") {
-			if *opts.format, err = formatOfName(opts.out); err != nil {
+			*opts.format, err = formatOfName(opts.out)
+			if err != nil {
 				return err
 			}
 		}

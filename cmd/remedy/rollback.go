@@ -37,7 +37,8 @@ func (a *app) rollbackCommand() *cobra.Command {
 		}
 		// With JSON, stdout holds events alone.
 		to, status := a.stdout, exitDone
-		if f.reporter.json = *output == formatJSON; f.reporter.json {
+		f.reporter.json = *output == formatJSON
+		if f.reporter.json {
 			to = a.stderr
 		}
 		for _, h := range p.Hosts {

@@ -67,7 +67,8 @@ func (a *app) showSavedState(file string, as format, part *excerpt) error {
 func (x *excerpt) whole() bool { return len(x.hosts)+len(x.rules) == 0 }
 
 func (x *excerpt) narrowPlan(p *plan.Plan) (err error) {
-	if p.Hosts, err = keepHosts(x, p.Hosts, func(h plan.Host) string { return h.Name }); err != nil || len(x.rules) == 0 {
+	p.Hosts, err = keepHosts(x, p.Hosts, func(h plan.Host) string { return h.Name })
+	if err != nil || len(x.rules) == 0 {
 		return err
 	}
 	for i := range p.Hosts {
@@ -79,7 +80,8 @@ func (x *excerpt) narrowPlan(p *plan.Plan) (err error) {
 }
 
 func (x *excerpt) narrowState(st *state.State) (err error) {
-	if st.Hosts, err = keepHosts(x, st.Hosts, func(h state.Host) string { return h.Name }); err != nil || len(x.rules) == 0 {
+	st.Hosts, err = keepHosts(x, st.Hosts, func(h state.Host) string { return h.Name })
+	if err != nil || len(x.rules) == 0 {
 		return err
 	}
 	for i := range st.Hosts {

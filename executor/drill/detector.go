@@ -51,7 +51,8 @@ func (l *live) provoke(ctx context.Context, result *Result) error {
 		if fault := faultOf(after); fault != "" {
 			return fail(after.Output, "the detector %s", fault)
 		}
-		if result.Emitted = newSIDs(before.Alerts, after.Alerts); slices.Contains(result.Emitted, d.SID) {
+		result.Emitted = newSIDs(before.Alerts, after.Alerts)
+		if slices.Contains(result.Emitted, d.SID) {
 			result.Outcome = exercise.Outcome{Status: exercise.Passed, Raised: true}
 			return nil
 		}
@@ -89,7 +90,8 @@ func newSIDs(before, after []agent.Alert) []sid.SID {
 	}
 	var sids []sid.SID
 	for _, alert := range after {
-		if old[alert]--; old[alert] < 0 {
+		old[alert]--
+		if old[alert] < 0 {
 			sids = append(sids, alert.SID)
 		}
 	}

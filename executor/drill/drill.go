@@ -133,7 +133,8 @@ func (r Runner) runHost(ctx context.Context, host *config.Host, results []*Resul
 }
 
 func (r *Result) record(outcome exercise.Outcome) {
-	if r.Outcome = outcome; outcome.Raised && r.Subject.SID != 0 {
+	r.Outcome = outcome
+	if outcome.Raised && r.Subject.SID != 0 {
 		r.Emitted = []sid.SID{r.Subject.SID}
 	}
 }

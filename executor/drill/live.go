@@ -52,8 +52,8 @@ func (r Runner) runLive(ctx context.Context, client *agent.Client, results []*Re
 type live struct {
 	client *agent.Client
 	made   int
-	// points has the checkpoint before each script that is not yet undone.
-	points []wire.Checkpoint
+	// checkpoints has the checkpoint before each script that is not yet undone.
+	checkpoints []wire.Checkpoint
 }
 
 func (l *live) run(ctx context.Context, result *Result) error {
@@ -80,12 +80,13 @@ func (l *live) Check(ctx context.Context) (state.Result, error) {
 
 func (l *live) Run(ctx context.Context, step *plan.Step) (exercise.Ran, error) {
 	l.made++
-	point := wire.Checkpoint{Name: fmt.Sprint("drill-", l.made)}
-	if err := l.client.Checkpoint(ctx, point.Name, nil); err != nil {
+	checkpoint := wire.Checkpoint{Name: fmt.Sprint("drill-", l.made)}
+	if err := l.client.Checkpoint(ctx, checkpoint.Name, nil); err != nil {
 		return exercise.Ran{}, err
 	}
-	if l.points = append(l.points, point); len(l.points) == 1 {
-		if err := l.client.Arm(ctx, wire.Alarm{Checkpoint: point, After: watchdogAfter}); err != nil {
+	l.checkpoints = append(l.checkpoints, checkpoint)
+	if len(l.checkpoints) == 1 {
+		if err := l.client.Arm(ctx, wire.Alarm{Checkpoint: checkpoint, After: watchdogAfter}); err != nil {
 			return exercise.Ran{}, err
 		}
 	}
@@ -93,36 +94,36 @@ func (l *live) Run(ctx context.Context, step *plan.Step) (exercise.Ran, error) {
 	if err != nil {
 		return exercise.Ran{}, err
 	}
-	changes, err := l.client.Changed(ctx, point)
+	changes, err := l.client.Changed(ctx, checkpoint)
 	return exercise.Ran{Execution: execution, Changed: files(changes)}, err
 }
 
 func (l *live) Undo(ctx context.Context, runs int) ([]string, error) {
-	first := len(l.points) - runs
-	report, err := l.client.Restore(ctx, l.points[first])
+	first := len(l.checkpoints) - runs
+	report, err := l.client.Restore(ctx, l.checkpoints[first])
 	if err != nil {
 		return nil, err
 	}
-	// The first point stays, since reset has yet to disarm the watchdog.
-	l.points = l.points[:max(first, 1)]
+	// The first checkpoint stays, since reset has yet to disarm the watchdog.
+	l.checkpoints = l.checkpoints[:max(first, 1)]
 	return append(files(report.Kept), files(report.Left)...), nil
 }
 
 // reset returns the host to how the drill found it, even if the drill was interrupted.
 func (l *live) reset(ctx context.Context) error {
-	if len(l.points) == 0 {
+	if len(l.checkpoints) == 0 {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpWithin)
 	defer cancel()
-	report, err := l.client.Restore(ctx, l.points[0])
+	report, err := l.client.Restore(ctx, l.checkpoints[0])
 	if err != nil {
 		return fmt.Errorf("undoing the drill: %w", err)
 	}
 	if report.Incomplete {
 		return fmt.Errorf("the drill could not be undone in full: %d changes are left", report.Left.Len())
 	}
-	l.points = nil
+	l.checkpoints = nil
 	return l.client.Disarm(ctx)
 }
 

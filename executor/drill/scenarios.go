@@ -36,7 +36,8 @@ func Scenarios(scenarios []Scenario, hosts []*config.Host) []Job {
 }
 
 func (job *Job) fill(s Scenario) error {
-	if job.settled = s.unsuited(job.Host); job.settled != nil {
+	job.settled = s.unsuited(job.Host)
+	if job.settled != nil {
 		return nil
 	}
 	rule, checks, err := s.rule(job.Host)

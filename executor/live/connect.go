@@ -27,7 +27,8 @@ type route struct {
 }
 
 func (w *World) findRoute(ctx context.Context, host *config.Host) (r route, err error) {
-	if r.sudoPassword, err = host.SudoPassword.Resolve(ctx); err != nil || host.Address == "" {
+	r.sudoPassword, err = host.SudoPassword.Resolve(ctx)
+	if err != nil || host.Address == "" {
 		return r, err
 	}
 	keys := w.Keys

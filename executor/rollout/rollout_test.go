@@ -64,7 +64,8 @@ func TestRun(t *testing.T) {
 				begin := time.Now()
 				left, err := rollout.Run(t.Context(), tc.rollout, fleet(tc.hosts), func(_ context.Context, h *config.Host) rollout.Outcome {
 					minute := time.Since(begin) / time.Minute
-					if time.Sleep(time.Minute); strings.Contains(tc.slow, h.Name) {
+					time.Sleep(time.Minute)
+					if strings.Contains(tc.slow, h.Name) {
 						time.Sleep(9 * time.Minute)
 					}
 					mu.Lock()

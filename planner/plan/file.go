@@ -92,11 +92,13 @@ func Read(r io.Reader) (*Plan, error) {
 	p := &Plan{Hosts: make([]Host, len(f.Hosts))}
 	for i, packed := range f.Hosts {
 		var err error
-		if p.Hosts[i], err = f.unpack(packed); err != nil {
+		p.Hosts[i], err = f.unpack(packed)
+		if err != nil {
 			return nil, fmt.Errorf("host %q: %w", packed.Name, err)
 		}
 	}
-	if p.Seal(); p.Digest != f.Digest {
+	p.Seal()
+	if p.Digest != f.Digest {
 		return nil, errors.New("the plan does not match its digest: it was edited or damaged after remedy wrote it")
 	}
 	return p, nil

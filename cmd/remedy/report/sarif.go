@@ -115,7 +115,8 @@ func (r *Report) SARIF(w io.Writer) error {
 	separator := ""
 	for h, row := range r.unmet {
 		_, err := io.WriteString(w, separator)
-		if err = cmp.Or(err, encoder.Encode(h.sarifResult(row, index[row.ID], details.of(row)))); err != nil {
+		err = cmp.Or(err, encoder.Encode(h.sarifResult(row, index[row.ID], details.of(row))))
+		if err != nil {
 			return err
 		}
 		separator = ","

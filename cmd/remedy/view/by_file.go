@@ -106,7 +106,8 @@ func netFileLines(style Style, edits []edit) []string {
 	var lines []string
 	for _, e := range edits {
 		rules, lines = append(rules, e.rule), afterEdit(lines, e.Diff)
-		if net.Notes = append(net.Notes, e.Notes...); e.Action == state.Deleted || net.Action == state.Deleted {
+		net.Notes = append(net.Notes, e.Notes...)
+		if e.Action == state.Deleted || net.Action == state.Deleted {
 			net.Action = e.Action
 		}
 	}

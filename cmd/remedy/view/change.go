@@ -80,7 +80,8 @@ func whatLines(o PlanOptions, c *plan.Change, rehearsed bool) []string {
 	var lines []string
 	switch {
 	case c.Rehearsal != nil && c.Action == plan.Hold:
-		if lines = effectLines(o.Style, c.Rehearsal); len(lines) > 0 {
+		lines = effectLines(o.Style, c.Rehearsal)
+		if len(lines) > 0 {
 			lines = slices.Insert(lines, 0, "if it were not held:")
 		}
 	case c.Rehearsal != nil:

@@ -19,7 +19,8 @@ func Drills(w io.Writer, style Style, results []drill.Result) {
 	for _, r := range results {
 		counts[r.Status]++
 		if r.Status == exercise.Skipped {
-			if skipped[r.Detail]++; skipped[r.Detail] == 1 {
+			skipped[r.Detail]++
+			if skipped[r.Detail] == 1 {
 				reasons = append(reasons, r.Detail)
 			}
 			continue

@@ -71,7 +71,8 @@ func (l *likeness) shared(h *plan.Host) (same map[scap.RuleID]bool, lines []stri
 		return nil, nil
 	}
 	line := fmt.Sprintf("= %d rules as on %s", len(same), first.Name)
-	if slices.Sort(absent); len(absent) > 0 {
+	slices.Sort(absent)
+	if len(absent) > 0 {
 		line += ", but not " + ruleList(absent)
 	}
 	return same, []string{Line(line)}

@@ -45,7 +45,8 @@ func newPassage(lines []string) passage {
 		full.WriteString(line + "\n")
 	}
 	p.full = full.String()
-	if p.brief = p.full; len(lines) > 1 {
+	p.brief = p.full
+	if len(lines) > 1 {
 		first, _, _ := strings.Cut(p.full, "\n")
 		p.brief = first + " …\n"
 	}
@@ -168,7 +169,8 @@ func (s *section) write(out *strings.Builder) (shortened bool) {
 		var text strings.Builder
 		for _, e := range b.entries {
 			text.WriteString(e.shown)
-			if shortened = shortened || e.shown != e.full || e.clipped; e.shown == "" {
+			shortened = shortened || e.shown != e.full || e.clipped
+			if e.shown == "" {
 				missing++
 			}
 		}

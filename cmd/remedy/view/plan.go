@@ -130,7 +130,8 @@ func foldedLines(o PlanOptions, h *plan.Host) []string {
 	n, families := 0, []string{}
 	for i := range h.Changes {
 		if c := &h.Changes[i]; Folded(c) {
-			if n++; h.Family(c.Family) != nil && !slices.Contains(families, c.Family) {
+			n++
+			if h.Family(c.Family) != nil && !slices.Contains(families, c.Family) {
 				families = append(families, c.Family)
 			}
 		}

@@ -24,7 +24,8 @@ func Rollback(w io.Writer, p executor.RollbackPlan, all bool, style Style) error
 			continue
 		}
 		text := strings.Join(indent(2, hostRollbackLines(style, h, all)), "\n")
-		if hosts[text] = append(hosts[text], h.Host.Name); len(hosts[text]) == 1 {
+		hosts[text] = append(hosts[text], h.Host.Name)
+		if len(hosts[text]) == 1 {
 			texts = append(texts, text)
 		}
 		undone, kept, left = undone+h.Report.Undone.Len(), kept+h.Report.Kept.Len(), left+h.Report.Left.Len()

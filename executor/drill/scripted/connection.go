@@ -34,7 +34,8 @@ type connection struct {
 func (c *connection) do(f func() error) error {
 	c.world.mu.Lock()
 	defer c.world.mu.Unlock()
-	if c.tick(); !slices.Contains(c.connections, c) {
+	c.tick()
+	if !slices.Contains(c.connections, c) {
 		return agent.ErrLost
 	}
 	return f()
@@ -152,7 +153,8 @@ func (c *connection) Converge(ctx context.Context, work agent.Work, progress fun
 func (c *connection) runStep(_ context.Context, step *plan.Step) (execution converge.Execution, err error) {
 	err = c.holding(func() error {
 		fix := c.fixes[step.Rule]
-		if execution = (converge.Execution{ExitCode: fix.Exit, TimedOut: fix.Hangs}); fix.Hangs {
+		execution = (converge.Execution{ExitCode: fix.Exit, TimedOut: fix.Hangs})
+		if fix.Hangs {
 			c.world.now = c.world.now.Add(step.Timeout.Std())
 		}
 		return c.runFix(step.Rule)
@@ -169,7 +171,8 @@ func (c *connection) StopFixes(context.Context) error {
 
 func (c *connection) Settle(_ context.Context, request wire.Settling) (settled wire.Settled, err error) {
 	err = c.holding(func() error {
-		if c.startCounting(); c.has(BadSSHDConfig) {
+		c.startCounting()
+		if c.has(BadSSHDConfig) {
 			settled.Problems = request.Unaccepted([]wire.Problem{{Name: "sshd", Hazard: sid.SSHDInvalid, Output: "Bad configuration option"}})
 		}
 		return nil

@@ -116,7 +116,8 @@ func (c *connection) Checkpoint(_ context.Context, name string, _ []string) erro
 func (c *connection) Restore(_ context.Context, to wire.Checkpoint) (report wire.Report, err error) {
 	err = c.holding(func() error {
 		to = c.own(to)
-		if report, err = c.restore(to); err != nil {
+		report, err = c.restore(to)
+		if err != nil {
 			return err
 		}
 		c.note(journal.Restored, to)

@@ -76,7 +76,8 @@ func (s Script) check(cfg *config.Config) error {
 	rules, named := slices.Clone(s.Failing), slices.Clone(s.Faults)
 	for _, verdicts := range []map[string]scap.Verdict{s.Verdicts, s.Oscap} {
 		for rule, verdict := range verdicts {
-			if rules = append(rules, scap.RuleID(rule)); !verdict.Valid() {
+			rules = append(rules, scap.RuleID(rule))
+			if !verdict.Valid() {
 				return fmt.Errorf("host %q: %q is not an XCCDF result", s.Name, verdict)
 			}
 		}

@@ -163,7 +163,8 @@ func (m *machine) noteUndos(checkpoint wire.Checkpoint) {
 	for _, i := range indexes {
 		record := journal.Record{Kind: journal.RulesUndone, By: checkpoint.Run}
 		for _, undone := range m.changes[i].undid {
-			if record.Run = m.changes[undone].checkpoint.Run; !slices.Contains(record.Rules, m.changes[undone].rule) {
+			record.Run = m.changes[undone].checkpoint.Run
+			if !slices.Contains(record.Rules, m.changes[undone].rule) {
 				record.Rules = append(record.Rules, m.changes[undone].rule)
 			}
 		}

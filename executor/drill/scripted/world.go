@@ -120,7 +120,8 @@ func (w *World) Probe(context.Context, plan.Healthcheck) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, m := range w.machines {
-		if m.tick(); m.away() || m.has(ServiceDown) {
+		m.tick()
+		if m.away() || m.has(ServiceDown) {
 			return errors.New("connection refused")
 		}
 	}
