@@ -33,13 +33,13 @@ func (h *Host) Install(t testing.TB, packages ...string) {
 // Install is [Host.Install] for a virtual machine.
 func (m *Machine) Install(t testing.TB, packages ...string) {
 	t.Helper()
-	feed(t, m.sshCommand(t.Context(), Root, unpackAddon), addon(t, packages))
+	feed(t, m.SSHCommand(t.Context(), Root, unpackAddon), addon(t, packages))
 }
 
 // Copy puts a program of this machine on the virtual one.
 func (m *Machine) Copy(t testing.TB, from, to string) {
 	t.Helper()
-	feed(t, m.sshCommand(t.Context(), Root, "install /dev/stdin "+to), from)
+	feed(t, m.SSHCommand(t.Context(), Root, "install /dev/stdin "+to), from)
 }
 
 // feed runs a command with a file as its input.

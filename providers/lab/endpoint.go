@@ -79,10 +79,11 @@ func (e Endpoint) HCL(user User, attributes ...string) string {
 // SSH runs a command over a new login with OpenSSH's client, and returns its
 // standard output. It is how a test judges whether a user is locked out.
 func (e Endpoint) SSH(ctx context.Context, user User, command string) (string, error) {
-	return output(e.sshCommand(ctx, user, command))
+	return output(e.SSHCommand(ctx, user, command))
 }
 
-func (e Endpoint) sshCommand(ctx context.Context, user User, command string) *exec.Cmd {
+// SSHCommand prepares what [Endpoint.SSH] runs.
+func (e Endpoint) SSHCommand(ctx context.Context, user User, command string) *exec.Cmd {
 	return exec.CommandContext(ctx, "ssh", "-F", "none", "-i", e.IdentityFile,
 		"-o", "IdentitiesOnly=yes", "-o", "BatchMode=yes", "-o", "ConnectTimeout=20", "-o", "LogLevel=ERROR",
 		"-o", "UserKnownHostsFile="+e.KnownHosts, "-o", "StrictHostKeyChecking=yes", "-o", "UpdateHostKeys=no",

@@ -48,7 +48,7 @@ func saveFirstBoot(ctx context.Context, dir string) (err error) {
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, m.stop()) }()
+	defer func() { err = errors.Join(err, m.Close()) }()
 	if err := m.awaitBoot(ctx); err != nil {
 		return err
 	}

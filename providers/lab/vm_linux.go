@@ -57,11 +57,36 @@ func VM(t testing.TB, hypervisor Hypervisor) *Machine {
 	g, err := referenceGuest(t.Context(), hypervisor)
 	check(t, err)
 	m := testMachine(t, hypervisor, g)
-	check(t, m.awaitBoot(t.Context()))
-	m.Endpoint, err = newEndpoint(m.Name, m.slot.address(), 22, m.slot.dir())
-	check(t, err)
-	m.Run(t, fmt.Sprintf(joinBridge, m.Address+prefixLength, int(m.slot), time.Now().Unix()))
+	check(t, m.join(t.Context()))
 	return m
+}
+
+// StartVM is [VM] under QEMU, for programs other than tests. The machine lasts until it is closed, or this process ends.
+func StartVM(ctx context.Context) (*Machine, error) {
+	g, err := referenceGuest(ctx, QEMU)
+	if err != nil {
+		return nil, err
+	}
+	m, err := startMachine(ctx, QEMU, g)
+	if err != nil {
+		return nil, err
+	}
+	if err := m.join(ctx); err != nil {
+		return nil, errors.Join(err, m.Close())
+	}
+	return m, nil
+}
+
+// join waits for the boot, and gives the machine its address on the bridge.
+func (m *Machine) join(ctx context.Context) (err error) {
+	if err := m.awaitBoot(ctx); err != nil {
+		return err
+	}
+	if m.Endpoint, err = newEndpoint(m.Name, m.slot.address(), 22, m.slot.dir()); err != nil {
+		return err
+	}
+	_, err = m.backDoor.SSH(ctx, Root, "set -e\n"+fmt.Sprintf(joinBridge, m.Address+prefixLength, int(m.slot), time.Now().Unix()))
+	return err
 }
 
 // joinBridge makes one of many copies of a saved machine a host of its own.
@@ -82,7 +107,7 @@ func testMachine(t testing.TB, hypervisor Hypervisor, g guest) *Machine {
 	m, err := startMachine(t.Context(), hypervisor, g)
 	check(t, err)
 	t.Cleanup(func() {
-		check(t, m.stop())
+		check(t, m.Close())
 		if console := m.Console(); t.Failed() {
 			t.Logf("the end of %s's console:\n%s", m.Name, console[max(0, len(console)-4096):])
 		}
@@ -96,12 +121,13 @@ func startMachine(ctx context.Context, hypervisor Hypervisor, g guest) (m *Machi
 		return nil, err
 	}
 	if err := m.start(ctx, g); err != nil {
-		return nil, errors.Join(err, m.stop())
+		return nil, errors.Join(err, m.Close())
 	}
 	return m, nil
 }
 
-func (m *Machine) stop() error {
+// Close destroys the machine and frees its address. A test's machine is closed for it.
+func (m *Machine) Close() error {
 	defer m.lock.Close()
 	if m.process != nil {
 		m.process.stop()

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"strings"
 	"sync"
 	"time"
 
@@ -87,7 +86,7 @@ func (c *sshConn) start(cmd Command) (_ *remote, err error) {
 			return nil, fmt.Errorf("the host grants no terminal: %w", err)
 		}
 	}
-	return p, session.Start(commandLine(cmd.Args))
+	return p, session.Start(shell.Join(cmd.Args))
 }
 
 // rawMode is cfmakeraw(3): every byte passes unchanged, and nothing is echoed.
@@ -100,15 +99,6 @@ func rawMode() ssh.TerminalModes {
 		modes[flag] = 0
 	}
 	return modes
-}
-
-// commandLine quotes each argument for the user's login shell.
-func commandLine(args []string) string {
-	quoted := make([]string, len(args))
-	for i, arg := range args {
-		quoted[i] = shell.Quote(arg)
-	}
-	return strings.Join(quoted, " ")
 }
 
 type remote struct {

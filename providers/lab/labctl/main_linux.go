@@ -1,6 +1,8 @@
 // Labctl runs a throwaway host for the demo and for work by hand.
 //
-//	labctl up DIR               boot a host, and write a configuration for it into DIR
+//	labctl up DIR               boot a container, and write a configuration for it into DIR
+//	labctl up --el9 DIR         the same with the container that is shaped like RHEL 9
+//	labctl up --vm DIR          the same with a virtual machine, for which the configuration has no snapshot
 //	labctl exec DIR COMMAND...  run a command in it, as root
 //	labctl down DIR             destroy it
 //	labctl with DIR COMMAND...  up, run a command on this machine, down
@@ -19,7 +21,7 @@ import (
 	"remedy/providers/lab"
 )
 
-const usage = "usage: labctl up DIR | exec DIR COMMAND... | down DIR | with DIR COMMAND... | content PRODUCT"
+const usage = "usage: labctl up [--el9 | --vm] DIR | exec DIR COMMAND... | down DIR | with DIR COMMAND... | content PRODUCT"
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -37,18 +39,24 @@ func run(ctx context.Context, args []string) error {
 	if len(args) < 2 {
 		return errors.New(usage)
 	}
-	verb, dir, command := args[0], workDir(args[1]), args[2:]
+	verb, kind := args[0], hostKind(args[1])
+	if (kind == el9 || kind == vm) && len(args) > 2 {
+		args = args[1:]
+	} else {
+		kind = container
+	}
+	dir, command := workDir(args[1]), args[2:]
 	switch {
 	case verb == "up" && len(command) == 0:
-		return dir.up()
+		return dir.up(kind)
 	case verb == "hold" && len(command) == 0: // what up leaves running
-		return dir.hold(ctx)
+		return dir.hold(ctx, kind)
 	case verb == "down" && len(command) == 0:
 		return dir.down(ctx)
 	case verb == "exec" && len(command) > 0:
 		return dir.exec(ctx, command)
 	case verb == "with" && len(command) > 0:
-		return dir.with(ctx, func() error { return attached(exec.Command(command[0], command[1:]...)) })
+		return dir.with(ctx, kind, func() error { return attached(exec.Command(command[0], command[1:]...)) })
 	case verb == "content" && len(command) == 0:
 		path, err := lab.Datastream(ctx, args[1])
 		if err == nil {
