@@ -59,6 +59,11 @@ func (e Edit) HasItems() bool {
 	return e.Access != nil || e.Accounts != nil || e.Homes != nil || e.Removal != nil || e.Sudoers != nil && e.Sudoers.Drop != ""
 }
 
+// ReachesBeyondEtc reports whether the edit may change packages, their files, or people's.
+func (e Edit) ReachesBeyondEtc() bool {
+	return e.Access != nil || e.Homes != nil || e.Removal != nil || e.PAM != nil && e.PAM.Enable || e.Sysctl != nil && e.Sysctl.Packaged
+}
+
 // Describe says what the edits do, one to a line.
 func Describe(edits []Edit, except []Item) string {
 	var text strings.Builder

@@ -48,10 +48,12 @@ type Setting struct {
 	// Path is the main file.
 	Path string `json:"path"`
 	// DropIn, if set, is where a missing setting goes. It is set where the rule's check reads drop-ins.
-	DropIn  string `json:"drop_in,omitempty"`
-	Section string `json:"section,omitempty"`
-	Key     string `json:"key"`
-	Want    Want   `json:"want"`
+	DropIn string `json:"drop_in,omitempty"`
+	// OnlyDropIn says that the check does not read the main file.
+	OnlyDropIn bool   `json:"only_drop_in,omitempty"`
+	Section    string `json:"section,omitempty"`
+	Key        string `json:"key"`
+	Want       Want   `json:"want"`
 }
 
 func (s Setting) String() string {

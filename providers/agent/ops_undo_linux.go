@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"remedy/config/scap"
 	"remedy/planner/plan"
 	"remedy/providers/agent/converge"
 	"remedy/providers/agent/rpc"
@@ -67,12 +68,20 @@ func (s *session) redactReport(report wire.Report, err error) (wire.Report, erro
 	return report, err
 }
 
+func (s *session) offenders(ctx context.Context, rule scap.RuleID) ([]string, error) {
+	_, judge, err := s.loaded()
+	if err != nil {
+		return nil, err
+	}
+	return judge.Offenders(ctx, rule)
+}
+
 // runFix runs a fix so that it can be undone. A write that had to be refused is part of its output.
 func (s *session) runFix(ctx context.Context, step *plan.Step) (execution converge.Execution, err error) {
 	s.redactor().Learn(plan.Texts(*step))
 	var runErr error
 	err = s.undo.Watch(ctx, func(c undo.Confinement) error {
-		execution, runErr = converge.Shell{Cgroup: c.Cgroup, Env: c.Env}.Run(ctx, step)
+		execution, runErr = converge.Shell{Cgroup: c.Cgroup, Env: c.Env, Offenders: s.offenders}.Run(ctx, step)
 		return nil
 	})
 	if errors.Is(err, wire.ErrRefused) {

@@ -19,6 +19,7 @@ import (
 
 	"remedy/config/base/shell"
 	"remedy/config/base/tail"
+	"remedy/config/scap"
 	"remedy/planner/plan"
 )
 
@@ -31,34 +32,49 @@ const (
 	outputGrace = 100 * time.Millisecond
 )
 
-// Shell runs fixes with bash, on the system that this process sees.
+// Shell runs fixes on the system that this process sees: scripts with bash, and edits on the calling goroutine.
 type Shell struct {
-	// Cgroup, if set, is an open cgroup v2 directory in which each fix starts.
+	// Cgroup, if set, is an open cgroup v2 directory in which each process of a fix starts.
 	Cgroup *os.File
 	// Env adds to, or overrides, the fixed environment.
 	Env []string
+	// Offenders lists the files that a rule's check objects to, for the edits that change just those.
+	Offenders func(ctx context.Context, rule scap.RuleID) ([]string, error)
 }
 
 // Run runs one fix. Only the step's time limit ends it early: a package manager that is killed because its
 // controller went away leaves more harm than one that finishes.
-func (s Shell) Run(ctx context.Context, step *plan.Step) (Execution, error) {
+func (s Shell) Run(ctx context.Context, step *plan.Step) (execution Execution, err error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), step.Timeout.Std())
 	defer cancel()
+	output := tail.New(outputKept)
+	if len(step.Edits) > 0 {
+		execution.ExitCode = s.edit(ctx, step, output)
+	}
+	if len(step.Edits) == 0 || len(step.FollowUps) > 0 {
+		var exitCode int
+		exitCode, err = s.bash(ctx, step, step.Bash(), output)
+		execution.ExitCode = cmp.Or(execution.ExitCode, exitCode)
+	}
+	execution.Output, execution.TimedOut = output.String(), ctx.Err() != nil && execution.ExitCode != 0
+	return execution, err
+}
 
+// bash runs a script for the step. Its exit code is -1 if ctx ended first, and all that it started is then killed.
+func (s Shell) bash(ctx context.Context, step *plan.Step, text string, output io.Writer) (exitCode int, err error) {
 	// Scripts may hold secrets, so they go to no disk and on no command line.
-	script, err := memoryFile(step.Whole())
+	script, err := memoryFile(text)
 	if err != nil {
-		return Execution{}, err
+		return 0, err
 	}
 	defer script.Close()
 	first, err := memoryFile(prelude)
 	if err != nil {
-		return Execution{}, err
+		return 0, err
 	}
 	defer first.Close()
 
 	mark := "REMEDY_STEP=" + rand.Text()
-	output := tail.New(outputKept)
 	cmd := exec.CommandContext(ctx, "bash", "/proc/self/fd/3")
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = "/", output, output, outputGrace
 	cmd.ExtraFiles = []*os.File{script, first}
@@ -71,15 +87,11 @@ func (s Shell) Run(ctx context.Context, step *plan.Step) (Execution, error) {
 	if s.Cgroup != nil {
 		cmd.SysProcAttr.UseCgroupFD, cmd.SysProcAttr.CgroupFD = true, int(s.Cgroup.Fd())
 	}
-	timedOut := false
-	cmd.Cancel = func() error {
-		timedOut = true
-		return killTree(cmd.Process.Pid, mark)
-	}
+	cmd.Cancel = func() error { return killTree(cmd.Process.Pid, mark) }
 	if err := cmd.Run(); cmd.ProcessState == nil && !errors.Is(err, context.DeadlineExceeded) {
-		return Execution{}, fmt.Errorf("running the fix of %s: %w", step.Rule, err)
+		return 0, fmt.Errorf("running the fix of %s: %w", step.Rule, err)
 	}
-	return Execution{ExitCode: cmd.ProcessState.ExitCode(), TimedOut: timedOut || cmd.ProcessState == nil, Output: output.String()}, nil
+	return cmd.ProcessState.ExitCode(), nil
 }
 
 func memoryFile(content string) (*os.File, error) {

@@ -14,6 +14,7 @@ import (
 
 	"remedy/config/base/redact"
 	"remedy/config/scap"
+	"remedy/planner/edit"
 	"remedy/planner/plan"
 	"remedy/planner/state"
 	"remedy/providers/agent/converge"
@@ -63,6 +64,9 @@ func (d Drill) touchesPackages() bool {
 	scripts := d.Break.Script
 	if d.Fix != nil {
 		scripts += d.Fix.Whole()
+		if slices.ContainsFunc(d.Fix.Edits, edit.Edit.ReachesBeyondEtc) {
+			return true
+		}
 	}
 	return d.Scenario != nil || slices.ContainsFunc([]string{"apt", "dpkg", "dnf", "yum", "rpm", "/usr/", "/var/"}, func(word string) bool {
 		return strings.Contains(scripts, word)
@@ -124,7 +128,7 @@ func (s *sandboxed) Check(ctx context.Context) (state.Result, error) {
 
 func (s *sandboxed) Run(ctx context.Context, step *plan.Step) (Ran, error) {
 	s.known = nil
-	execution, err := converge.Shell{}.Run(ctx, step)
+	execution, err := converge.Shell{Offenders: s.judge.Offenders}.Run(ctx, step)
 	if err != nil {
 		return Ran{}, err
 	}

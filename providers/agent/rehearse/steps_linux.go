@@ -68,7 +68,7 @@ func (r *rehearsal) run(ctx context.Context) (state.Rehearsal, error) {
 	}
 	maps.DeleteFunc(unfixable, func(_ scap.RuleID, v scap.Verdict) bool { return v != scap.Fail })
 	hooks := converge.Hooks{Before: r.before, After: r.after, Round: r.timeline.observe}
-	result, err := converge.Run(ctx, converge.Host{Check: r.check, Run: converge.Shell{}.Run}, r.Steps, hooks)
+	result, err := converge.Run(ctx, converge.Host{Check: r.check, Run: converge.Shell{Offenders: r.scanner.Offenders}.Run}, r.Steps, hooks)
 	if err != nil {
 		return state.Rehearsal{}, err
 	}

@@ -1,0 +1,94 @@
+package editor
+
+import (
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"remedy/planner/edit"
+)
+
+const (
+	auditRulesDir = "/etc/audit/rules.d/"
+	// auditRulesFile is what augenrules makes of that directory.
+	auditRulesFile = "/etc/audit/audit.rules"
+)
+
+var (
+	auditedPath = regexp.MustCompile(`(?:^-w\s+|\s-F\s+(?:path|dir)=)(/\S+)`)
+	auditLock   = regexp.MustCompile(`^\s*-e\s`)
+)
+
+func addAuditRule(a edit.Audit) error {
+	wanted, err := regexp.Compile(a.Pattern)
+	if err != nil {
+		return err
+	}
+	home, first, files := auditRulesDir+a.File, auditRulesDir+"00-remedy.rules", auditRulesDir+"*.rules"
+	if loadsOneAuditFile() {
+		home, first, files = auditRulesFile, auditRulesFile, auditRulesFile
+	}
+	matches := 0
+	err = rewriteEach(glob(files), func(line string) string {
+		if wanted.MatchString(line) {
+			matches++
+		} else if auditLock.MatchString(a.Line) && auditLock.MatchString(line) {
+			return commentOut(line)
+		}
+		if a.Once && matches > 1 && wanted.MatchString(line) {
+			return commentOut(line)
+		}
+		return line
+	})
+	if err == nil && matches == 0 {
+		err = rewrite(home, 0o600, func(lines []string) []string { return withAuditLine(lines, a.Line) })
+	}
+	if err != nil {
+		return err
+	}
+	if stops, err := loadWouldStop(glob(files)); !stops || err != nil {
+		return err
+	}
+	return rewrite(first, 0o600, func(lines []string) []string { return withAuditLine(lines, "-c") })
+}
+
+// withAuditLine puts -c first, since it covers only what follows, and a rule ahead of the -e that would lock it out.
+func withAuditLine(lines []string, line string) []string {
+	at := slices.IndexFunc(lines, auditLock.MatchString)
+	if line == "-c" {
+		at = 0
+	} else if at < 0 {
+		at = len(lines)
+	}
+	return slices.Insert(lines, at, line)
+}
+
+func loadsOneAuditFile() bool {
+	unit, _ := readLines("/usr/lib/systemd/system/auditd.service") // without one, nothing loads any
+	return slices.ContainsFunc(unit, func(line string) bool { return strings.HasPrefix(line, "ExecStartPost=-/sbin/auditctl") })
+}
+
+// loadWouldStop reports whether auditctl would give up before the last rule: at a rule that is there twice, or at a
+// path whose directory does not exist.
+func loadWouldStop(files []string) (bool, error) {
+	seen := map[string]bool{}
+	for _, path := range files {
+		lines, err := readLines(path)
+		if err != nil {
+			return false, err
+		}
+		for _, line := range lines {
+			rule := strings.ReplaceAll(strings.Join(words(line), " "), "-F key=", "-k ")
+			if rule == "-c" || rule == "-i" {
+				return false, nil
+			}
+			watched := auditedPath.FindStringSubmatch(rule)
+			if seen[rule] || watched != nil && !exists(filepath.Dir(filepath.Clean(watched[1]))) {
+				return true, nil
+			}
+			seen[rule] = strings.HasPrefix(rule, "-w ") || strings.HasPrefix(rule, "-a ")
+		}
+	}
+	return false, nil
+}

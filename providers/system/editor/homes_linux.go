@@ -1,0 +1,88 @@
+package editor
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"remedy/config/base/subtree"
+	"remedy/planner/edit"
+)
+
+// ownHome reports whether a person's home is theirs alone, and not a directory that the system or another account uses.
+func (u *users) ownHome(person account) bool {
+	home := person.home
+	if real, err := filepath.EvalSymlinks(home); err == nil {
+		home = real
+	}
+	inSystem := func(tree string) bool {
+		return subtree.Within(home, tree) && !subtree.Within(home, "/usr/local/home")
+	}
+	systemDir := filepath.Dir(home) == "/" || filepath.Dir(home) == "/var" || !filepath.IsAbs(home) ||
+		slices.ContainsFunc([]string{"/usr", "/etc", "/boot", "/dev", "/proc", "/sys", "/run"}, inSystem)
+	return u.isPerson(person) && !systemDir && !slices.ContainsFunc(u.accounts, func(other account) bool {
+		return other.uid != person.uid && subtree.Within(other.home, person.home)
+	})
+}
+
+// homeAround finds the person in whose own home a path lies.
+func (u *users) homeAround(path string) (account, bool) {
+	for _, a := range u.accounts {
+		if subtree.Within(path, a.home) && (u.ownHome(a) || a.uid == 0 && a.home == "/root") {
+			return a, true
+		}
+	}
+	return account{}, false
+}
+
+func (e Editor) homes(ctx context.Context, h edit.Homes) error {
+	u, err := readUsers()
+	if err != nil {
+		return err
+	}
+	for _, person := range u.accounts {
+		switch {
+		case !u.isPerson(person) || e.excepted(person.name, person.home):
+		case !u.ownHome(person):
+			e.leave(person.home, "it is the home of "+person.name+", but not theirs alone")
+		case h.Change != edit.HomeExists:
+			err = errors.Join(err, e.giveHome(person, h.Change))
+		case !exists(person.home):
+			err = errors.Join(err, e.Run(ctx, "mkhomedir_helper", person.name, "0077"))
+		}
+	}
+	return err
+}
+
+func (e Editor) giveHome(person account, change edit.HomeChange) error {
+	wanted := ownership{uid: person.uid, gid: unchanged}
+	if change == edit.HomeGroup || change == edit.DotFileGroup {
+		wanted = ownership{uid: unchanged, gid: person.gid}
+	}
+	if change == edit.HomeOwner || change == edit.HomeGroup {
+		return e.own(person.home, wanted, func(*unix.Stat_t) string { return "" })
+	}
+	entries, err := os.ReadDir(person.home)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil
+	}
+	for _, entry := range entries {
+		if path := filepath.Join(person.home, entry.Name()); strings.HasPrefix(entry.Name(), ".") && !entry.IsDir() && !e.excepted(path) {
+			err = errors.Join(err, e.own(path, wanted, linkedElsewhere))
+		}
+	}
+	return err
+}
+
+// linkedElsewhere keeps a user from being given another's file through a hard link.
+func linkedElsewhere(now *unix.Stat_t) string {
+	if now.Nlink > 1 {
+		return "it has another name too"
+	}
+	return ""
+}
