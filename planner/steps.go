@@ -3,14 +3,13 @@ package planner
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"remedy/config"
 	"remedy/config/scap"
-	"remedy/config/scap/oval"
 	"remedy/planner/fixes"
 	"remedy/planner/plan"
+	"remedy/planner/platform"
 	"remedy/planner/sid"
 	"remedy/planner/state"
 )
@@ -45,9 +44,12 @@ func chooseFix(rule *config.Rule) *fix {
 		if shown = fixes.For(libraryRule(rule, config.Text.Shown)); shown.Manual != nil {
 			return &fix{missing: *shown.Manual}
 		}
-		revealed = fixes.For(libraryRule(rule, config.Text.Reveal)).Script
+		revealed = ""
+		if shown.Script != "" {
+			revealed = fixes.For(libraryRule(rule, config.Text.Reveal)).Script
+		}
 	}
-	if shown.Script == "" {
+	if shown.Script == "" && len(shown.Edits) == 0 {
 		reason := "The rule has no fix."
 		if rule.Content != nil && rule.Content.NoFix != "" {
 			reason = "The content's fix cannot be used: " + rule.Content.NoFix
@@ -57,6 +59,7 @@ func chooseFix(rule *config.Rule) *fix {
 	step := &plan.Step{
 		Rule:        rule.ID,
 		Script:      shown.Script,
+		Edits:       shown.Edits,
 		Source:      shown.Source,
 		After:       rule.After,
 		Timeout:     plan.Duration(cmp.Or(rule.Timeout, DefaultFixTimeout)),
@@ -75,23 +78,18 @@ func libraryRule(rule *config.Rule, text func(config.Text) string) fixes.Rule {
 	policy := rule.Profile.Policy
 	described := fixes.Rule{
 		ID: rule.ID, Script: text(rule.Fix), Uses: rule.Content.Values,
-		Debian: slices.ContainsFunc(policy.Datastream.Platforms, func(platform scap.PlatformID) bool {
-			return strings.Contains(string(platform), "debian") || strings.Contains(string(platform), "ubuntu")
-		}),
-		Value: func(id scap.ValueID) string { return text(rule.Profile.Value(id)) },
+		Family: platform.OfContent(policy.Datastream.Platforms).Family(),
+		Value:  func(id scap.ValueID) string { return text(rule.Profile.Value(id)) },
 		Other: func(id scap.RuleID) (string, bool) {
 			if other := policy.Rule(id); other != nil {
 				return other.Fix, true
 			}
 			return "", false
 		},
-		Check: func() *oval.Document {
-			check := rule.Content.Check.Check.OVAL
-			if check == nil {
-				return &oval.Document{}
-			}
-			return policy.Checks().OVAL[check.Href].Subset([]oval.ID{check.Definition})
-		},
+	}
+	// An edit is stored in the plan as it runs, so it can hold no secret.
+	if !slices.ContainsFunc(rule.Content.Values, func(id scap.ValueID) bool { return rule.Profile.Value(id).Sensitive() }) {
+		described.Check = fixes.CheckOf(policy, rule.Content)
 	}
 	// A rule that borrows its fix goes by the name of the lender.
 	if lenders := rule.Content.FixFrom; len(lenders) == 1 {

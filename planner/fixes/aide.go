@@ -14,9 +14,9 @@ func aide(rule Rule) *Fix {
 	timer, _ := rule.Other("aide_periodic_checking_systemd_timer")
 	var fix *Fix
 	switch {
-	case !rule.Debian && database:
+	case !rule.debian() && database:
 		fix = &Fix{Script: rule.Script, Source: plan.FromDatastream}
-	case !rule.Debian:
+	case !rule.debian():
 		return nil
 	case rule.ID == "package_aide_installed" && strings.Contains(timer, "dailyaidecheck"):
 		return install(plan.Apt, "aide", "aide-common")

@@ -1,18 +1,21 @@
-// Package fixes is remedy's own library of fixes, for rules of ComplianceAsCode content whose fix is missing,
-// fails, does not last, or is slow. It also knows which rules no script can meet. Start at For.
+// Package fixes is remedy's own library of fixes for ComplianceAsCode content. It also knows which rules no fix can
+// meet. Start at For.
 //
-// There is one script for each kind of rule. What differs between rules comes from the rule itself.
+// Most fixes are edits, made by one function for each kind of rule from what the rule's OVAL asks for. Each gives up
+// on a check that it does not wholly understand, and the content's script then stays. A few rules have a script of ours.
 package fixes
 
 import (
 	"embed"
+	"path"
 	"slices"
 	"strings"
 
 	"remedy/config/base/shell"
 	"remedy/config/scap"
-	"remedy/config/scap/oval"
+	"remedy/planner/edit"
 	"remedy/planner/plan"
+	"remedy/planner/platform"
 	"remedy/planner/sid"
 )
 
@@ -26,22 +29,33 @@ type Rule struct {
 	Script string
 	// Uses lists the values that the rule's check or fix uses.
 	Uses []scap.ValueID
-	// Debian says that the content is for Debian or a derivative.
-	Debian bool
+	// Family is that of the system which the content is for.
+	Family platform.Family
 	// Value gives one of the profile's values, or one of remedy's own inputs. It is empty if not set.
 	Value func(scap.ValueID) string
 	// Other gives the content's fix of another rule, and whether the profile selects that rule.
 	Other func(scap.RuleID) (script string, wanted bool)
-	// Check gives the OVAL that judges the rule, and no more. It is empty for any other kind of check.
-	Check func() *oval.Document
+	// Check is nil unless the rule is judged by ComplianceAsCode's OVAL for it, with no sensitive value.
+	Check *Check
+}
+
+func (r Rule) debian() bool { return r.Family == platform.Debian }
+
+// is reports whether the rule's id matches any of the patterns.
+func (r Rule) is(patterns ...string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		matches, _ := path.Match(pattern, string(r.ID)) // the patterns are constants
+		return matches
+	})
 }
 
 // Fix is the library's answer. Either Manual is set, or the rest.
 type Fix struct {
 	// Manual says why a person must act first.
 	Manual *sid.Finding
-	// Script is empty for a rule that has no fix.
+	// A fix has a script or edits. With neither, the rule has no fix.
 	Script string
+	Edits  []edit.Edit
 	Source plan.Source
 	plan.Schedule
 }
@@ -54,7 +68,7 @@ func For(rule Rule) Fix {
 		}
 	}
 	fix := Fix{Script: rule.Script, Source: plan.FromDatastream}
-	for _, kind := range []func(Rule) *Fix{byName, aide, cryptoPolicy, logOwner, packageInstall, auditSyscalls, kernelSetting, mountOption} {
+	for _, kind := range []func(Rule) *Fix{byName, aide, cryptoPolicy, packageInstall, edits} {
 		if own := kind(rule); own != nil {
 			fix = *own
 			break
@@ -62,6 +76,26 @@ func For(rule Rule) Fix {
 	}
 	return withFollowUps(rule, fix)
 }
+
+// edits makes a fix from the rule's check. Where the content has no fix, its authors may have had a reason, so only
+// those that have been looked into get one.
+func edits(rule Rule) *Fix {
+	lookedInto := rule.is("file_ownerships_var_log", "file_groupownerships_var_log", "accounts_passwords_pam_faillock_enabled",
+		"accounts_password_pam_pwhistory_enabled", "accounts_password_pam_pwhistory_use_authtok", "audit_rules_time_settimeofday")
+	if rule.Check == nil || rule.Script == "" && !lookedInto {
+		return nil
+	}
+	for _, kind := range []func(Rule, *Check) []edit.Edit{
+		accounts, pamStack, sudoers, loginShells, wholeFile, kernelSetting, kernelModule, mountOption, unit, packageRemoval, auditRules, fileAccess, settings,
+	} {
+		if made := kind(rule, rule.Check); len(made) > 0 {
+			return edited(made)
+		}
+	}
+	return nil
+}
+
+func edited(edits []edit.Edit) *Fix { return &Fix{Edits: edits, Source: plan.FromBuiltin} }
 
 // arg is a shell variable that a script is given.
 type arg struct{ name, value string }

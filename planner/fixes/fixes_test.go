@@ -10,6 +10,7 @@ import (
 	"remedy/config"
 	"remedy/config/scap"
 	"remedy/planner/plan"
+	"remedy/planner/platform"
 	"remedy/planner/sid"
 )
 
@@ -20,7 +21,7 @@ type others map[scap.RuleID]string
 
 func debian(id scap.RuleID, script string, set values, rest others) Rule {
 	rule := Rule{
-		ID: id, Script: script, Debian: true,
+		ID: id, Script: script, Family: platform.Debian,
 		Value: func(id scap.ValueID) string { return set[id] },
 		Other: func(id scap.RuleID) (string, bool) {
 			script, selected := rest[id]
@@ -35,12 +36,8 @@ func debian(id scap.RuleID, script string, set values, rest others) Rule {
 
 func redHat(id scap.RuleID, script string, rest others) Rule {
 	rule := debian(id, script, nil, rest)
-	rule.Debian = false
+	rule.Family = platform.RedHat
 	return rule
-}
-
-func guarded(body string) string {
-	return "# a comment\nif applies; then\n\n" + body + "\n\nelse\n    >&2 echo 'nothing to do'\nfi\n"
 }
 
 func TestRulesForAPerson(t *testing.T) {
@@ -80,37 +77,23 @@ func TestRulesForAPerson(t *testing.T) {
 	}
 }
 
-const auditTemplate = `ACTION_ARCH_FILTERS="-a always,exit -F arch=$ARCH"
-OTHER_FILTERS="-F exit=-EPERM"
-AUID_FILTERS="-F auid>=1000"
-SYSCALL="open"
-KEY="access"
-SYSCALL_GROUPING="open openat"
-read -a syscall_a <<< x`
-
 func TestChoice(t *testing.T) {
-	sysctl := "wanted='2'\nSYSCONFIG_FILE=\"/etc/sysctl.conf\"\n  /sbin/sysctl -q -n -w a.b=\"$wanted\""
 	password := values{config.BootPasswordHash: "${remedy_boot_password_hash}"}
 	for name, tc := range map[string]struct {
 		rule   Rule
 		source plan.Source
 		starts string
 	}{
-		"an unknown rule keeps its fix":    {debian("other", "echo", nil, nil), plan.FromDatastream, "echo"},
-		"a plain install":                  {debian("package_x_installed", guarded(`apt-get -o A=1 install -y "x-1"`), nil, nil), plan.FromBuiltin, "apt-get install -y x-1\n"},
-		"an install that does more":        {debian("package_x_installed", "apt-get install -y \"x\"\nconfigure x", nil, nil), plan.FromDatastream, "apt-get"},
-		"an audit rule":                    {redHat("audit_rules_open", guarded(auditTemplate), nil), plan.FromBuiltin, "wanted='-a always,exit -F arch=$ARCH|open|-F exit=-EPERM -F auid>=1000|access|open openat'\n"},
-		"an audit rule that is computed":   {redHat("audit_rules_open", strings.Replace(auditTemplate, "-EPERM", "$(find)", 1), nil), plan.FromDatastream, "ACTION"},
-		"a kernel setting":                 {debian("sysctl_a_b", guarded(sysctl), nil, nil), plan.FromBuiltin, "key='a.b'\nvalue='2'\n"},
-		"one that Red Hat's sysctl.d read": {redHat("sysctl_a_b", sysctl, nil), plan.FromDatastream, "wanted"},
-		"a boot password":                  {debian("grub2_password", "", password, nil), plan.FromBuiltin, "user='bootadmin'\nhash='${remedy_boot_password_hash}'\nput_file()"},
+		"an unknown rule keeps its fix":         {debian("other", "echo", nil, nil), plan.FromDatastream, "echo"},
+		"so does one with a check of another's": {debian("package_x_installed", "apt-get install x", nil, nil), plan.FromDatastream, "apt-get"},
+		"a boot password":                       {debian("grub2_password", "", password, nil), plan.FromBuiltin, "user='bootadmin'\nhash='${remedy_boot_password_hash}'\nput_file()"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			fix := For(tc.rule)
 			if fix.Source != tc.source || !strings.HasPrefix(fix.Script, tc.starts) {
 				t.Errorf("got a %s fix:\n%s\nwant a %s fix that starts:\n%s", fix.Source, fix.Script, tc.source, tc.starts)
 			}
-			whole := (&plan.Step{Script: fix.Script, Schedule: fix.Schedule}).Whole()
+			whole := (&plan.Step{Script: fix.Script, Schedule: fix.Schedule}).Bash()
 			if _, err := syntax.NewParser().Parse(strings.NewReader(whole), ""); err != nil {
 				t.Errorf("not bash: %v", err)
 			}

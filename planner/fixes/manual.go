@@ -13,6 +13,7 @@ import (
 
 // The content's values that the library's fixes use.
 const (
+	bannerText       scap.ValueID = "cis_banner_text"
 	journalServer    scap.ValueID = "var_journal_upload_url"
 	syslogServer     scap.ValueID = "rsyslog_remote_loghost_address"
 	timeService      scap.ValueID = "var_timesync_service"
@@ -29,7 +30,7 @@ func needsReinstall(rule Rule) *sid.Finding {
 		return new(sid.ReinstallNeeded.Findingf("The option is chosen when a kernel is compiled, so the host needs another kernel."))
 	case slices.Contains([]scap.RuleID{"enable_fips_mode", "sysctl_crypto_fips_enabled", "system_booted_in_fips_mode"}, rule.ID):
 		// Older content switches a running system over. Current content acts only while an image is built.
-		if script, _ := rule.Other("enable_fips_mode"); !rule.Debian && !strings.Contains(script, "fips-mode-setup") {
+		if script, _ := rule.Other("enable_fips_mode"); !rule.debian() && !strings.Contains(script, "fips-mode-setup") {
 			return new(sid.ReinstallNeeded.Findingf("FIPS mode is chosen when a host is installed, so that all its keys are made in that mode."))
 		}
 	}
@@ -132,7 +133,7 @@ func losesToRival(rule Rule) *sid.Finding {
 		rival, why = "journald_forward_to_syslog", "the profile runs rsyslog, which needs the messages"
 	case rule.ID == "journald_forward_to_syslog" && !rsyslog:
 		rival, why = "journald_disable_forward_to_syslog", "the profile does not run rsyslog"
-	case rule.ID == "package_chrony_installed" && rule.Debian && timesyncd:
+	case rule.ID == "package_chrony_installed" && rule.debian() && timesyncd:
 		rival, why = "package_timesyncd_installed", string(timeService)+" is systemd-timesyncd"
 	case rule.ID == "package_ufw_installed" && !ufw:
 		rival, why = "package_ufw_removed", string(config.FirewallAllowIn)+" is not set"

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"remedy/config"
+	"remedy/planner/edit"
 )
 
 // byName holds the fixes that each serve a rule or two.
@@ -29,17 +30,19 @@ func byName(rule Rule) *Fix {
 	switch {
 	case forwardsSyslog(rule):
 		return builtin("rsyslog_tls", arg{"server", rule.Value(syslogServer)})
-	case rule.ID == "no_empty_passwords_unix" && rule.Debian:
-		return builtin("pam_nullok")
+	case rule.ID == "accounts_password_pam_pwquality_enabled" && rule.debian():
+		return edited([]edit.Edit{{PAM: &edit.PAM{Module: edit.Pwquality, Enable: true}}})
+	case rule.ID == "service_usbguard_enabled":
+		return builtin("usbguard_enable")
 	case rule.ID == "apparmor_configured" && rule.Script == "":
-		return builtin("service", arg{"unit", "apparmor.service"})
-	case rule.ID == "service_chronyd_or_ntpd_enabled" && rule.Script == "" && rule.Debian:
-		return builtin("service", arg{"unit", "chrony.service"})
+		return edited(running("apparmor.service"))
+	case rule.ID == "service_chronyd_or_ntpd_enabled" && rule.Script == "" && rule.debian():
+		return edited(running("chrony.service"))
 	}
 	return nil
 }
 
-var sudoMode = regexp.MustCompile(`(?m)^chmod (\d+) /usr/bin/sudo$`)
+var sudoMode = regexp.MustCompile(`(?m)^\s*chmod (\d+) /usr/bin/sudo$`)
 
 // sudoForGroup gives sudo to a group before it takes sudo from everyone else.
 func sudoForGroup(rule Rule) *Fix {
@@ -47,10 +50,10 @@ func sudoForGroup(rule Rule) *Fix {
 	if group == "" || group == "root" {
 		group = "sudogrp"
 	}
-	if m := sudoMode.FindStringSubmatch(core(rule.Script)); m != nil {
+	if m := sudoMode.FindStringSubmatch(rule.Script); m != nil {
 		mode = m[1]
 	}
-	return builtin("sudo_group", arg{"group", group}, arg{"users", rule.Value(config.SudoUsers)}, arg{"mode", mode}, arg{"debian", strconv.FormatBool(rule.Debian)})
+	return builtin("sudo_group", arg{"group", group}, arg{"users", rule.Value(config.SudoUsers)}, arg{"mode", mode}, arg{"debian", strconv.FormatBool(rule.debian())})
 }
 
 // forwardsSyslog reports whether the rule is one of three that a single rsyslog action meets.

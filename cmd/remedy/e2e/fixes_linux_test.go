@@ -70,6 +70,7 @@ func mailDrills() []libraryDrill {
 func el9Drills() []libraryDrill {
 	return []libraryDrill{
 		{"configure_crypto_policy", "update-crypto-policies --set DEFAULT; rm /etc/crypto-policies/policies/modules/STIG.pmod"},
+		{"service_usbguard_enabled", "systemctl disable --now usbguard; : >/etc/usbguard/rules.conf"},
 		{"fips_custom_stig_sub_policy", "sed -i /^mac/d /etc/crypto-policies/policies/modules/STIG.pmod"},
 	}
 }
@@ -168,16 +169,23 @@ echo "$2" | tee config state/current
 touch back-ends/nss.config
 END`
 
-func TestCryptoPolicyFixPassesItsDrills(t *testing.T) {
+// The host's USBGuard is a stand-in too. This has it note a start with no policy, at which the real one blocks the keyboard.
+const usbGuardStandIn = `dnf -qy install usbguard
+install /dev/stdin /usr/bin/usbguard <<<$'#!/bin/sh\necho allow id 1d6b:0002'
+install -D /dev/stdin /etc/systemd/system/usbguard.service.d/note.conf <<<$'[Service]\nExecStartPre=sh -c "grep allow /etc/usbguard/rules.conf || touch /run/no-policy"'
+systemctl daemon-reload`
+
+func TestRedHatFixesPassTheirDrills(t *testing.T) {
 	t.Parallel()
 	const module = "/etc/crypto-policies/policies/modules/STIG.pmod"
-	h := lab.EL9(t, lab.Options{Setup: cryptoPoliciesStandIn + "\necho 'min_rsa_size = 3072' >" + module})
+	h := lab.EL9(t, lab.Options{Setup: usbGuardStandIn + "\n" + cryptoPoliciesStandIn + "\necho 'min_rsa_size = 3072' >" + module})
 	c := el9LibraryController(t, h.HCL(lab.Deploy, "disposable = true"))
 	c.run(t, 0, "apply", "--auto-approve", "--no-reboot")
 	if got := h.Run(t, "sed -n '1p;$p' "+module); got != "min_rsa_size = 3072\nmac@OpenSSH=HMAC-SHA2-256 HMAC-SHA2-512" {
 		t.Errorf("the module's first and last lines:\n%s", got)
 	}
 	wantDrillsToPass(t, c)
+	h.Run(t, "systemctl is-active usbguard; test ! -e /run/no-policy")
 }
 
 func TestSudoForAGroupIsRolledBack(t *testing.T) {

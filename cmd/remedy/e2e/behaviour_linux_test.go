@@ -1,0 +1,91 @@
+package e2e
+
+import (
+	"fmt"
+	"testing"
+
+	"remedy/providers/lab"
+)
+
+// A behaviour is something that a person tries on a hardened host. Its script succeeds if the control works.
+type behaviour struct{ name, script string }
+
+// person has the functions that the behaviours use. They go through sshd, PAM and the real programs.
+const person = `
+first='Gq7!first-Xw29kd#Zp' second='Vt7%plume-Kx48wq&Hb' third='Lm3$oaken-Jy65ru@Cf'
+# newcomer NAME [SHELL] makes an account whose password is $first, and may be changed today.
+newcomer() { (flock 9; useradd -m -s "${2:-/bin/bash}" "$1"; chpasswd <<<"$1:$first"; chage --mindays 0 "$1") 9>/run/newcomers; }
+# changes NAME OLD NEW has a user change their own password.
+changes() { printf '%s\n' "$2" "$3" "$3" | flock /run/newcomers setpriv --reuid "$1" --regid "$1" --init-groups passwd; }
+# logs_in NAME PASSWORD [COMMAND] uses SSH.
+logs_in() {
+	PASSWORD=$2 SSH_ASKPASS=/root/askpass SSH_ASKPASS_REQUIRE=force ssh -n -F none -o UserKnownHostsFile=/root/own_host \
+		-o PubkeyAuthentication=no -o NumberOfPasswordPrompts=1 "$1@127.0.0.1" "${3:-true}"
+}
+refused() { if "$@"; then echo "allowed: $*"; exit 1; fi; }
+`
+
+// livedIn gives the fixes more to get right than a stock host does.
+const livedIn = `
+printf '#!/bin/sh\necho "$PASSWORD"\n' >/root/askpass; chmod 700 /root/askpass
+echo "127.0.0.1 $(cat /etc/ssh/ssh_host_ed25519_key.pub)" >/root/own_host
+printf 'PerSourcePenalties no\nPermitRootLogin yes\nMaxAuthTries 3\nMatch Address 127.0.0.0/8\n  PermitRootLogin yes\n' >/etc/ssh/sshd_config.d/00-image.conf
+sed -i 's/^auth include/auth substack/; $a auth required pam_exec.so quiet /usr/bin/test ! -e /run/token-is-missing' /etc/pam.d/sshd
+printf 'export TMOUT=86400\numask 002\nexport EDITOR=vi' >/etc/profile.d/site.sh
+useradd -M -d /usr/sbin -s /bin/bash squatter
+`
+
+func behaviours(attempts, idleSeconds int, umask string) []behaviour {
+	return []behaviour{
+		{"a strong password is taken", `newcomer ann; changes ann "$first" "$second"; logs_in ann "$second"`},
+		{"a weak password is refused", `newcomer bob; refused changes bob "$first" summer2020; refused chpasswd <<<bob:summer2020; logs_in bob "$first"`},
+		{"failures lock an account until it is released", fmt.Sprintf(`newcomer cat
+			for _ in $(seq %d); do refused logs_in cat wrong; done
+			refused logs_in cat "$first"; faillock --user cat --reset; logs_in cat "$first"`, attempts)},
+		{"a login forgives earlier failures", fmt.Sprintf(`newcomer dan
+			for _ in $(seq %d); do refused logs_in dan wrong; done
+			logs_in dan "$first"; refused logs_in dan wrong; logs_in dan "$first"`, attempts-1)},
+		{"su is refused, but not to root", `newcomer eve; newcomer fay; su fay -c true
+			refused setpriv --reuid eve --regid eve --init-groups su fay -c true <<<"$first"`},
+		{"root cannot log in from anywhere", `for from in 127.0.0.1 ` + lab.ControllerAddress + `; do
+			sshd -T -C user=root,addr=$from,host=localhost | grep -x 'permitrootlogin no'; done`},
+		{"bash times out, and cannot be told not to", fmt.Sprintf(`newcomer gil
+			[[ $(su - gil -c 'echo $TMOUT $EDITOR $(umask); bash -c "echo \$TMOUT"' 2>&1 | xargs) == "%d vi %s %[1]d" ]]
+			refused su - gil -c 'TMOUT=0'`, idleSeconds, umask)},
+		{"dash logs in without a complaint", `newcomer hal /bin/sh; [[ -z $(su - hal -c true 2>&1) ]]`},
+		{"a system directory is nobody's home", `[[ $(stat -c %U:%G:%a /usr/sbin) == root:root:755 ]]`},
+	}
+}
+
+// wantBehaviours tries them side by side, since each refused password costs seconds.
+func wantBehaviours(t *testing.T, h *lab.Host, all []behaviour) {
+	t.Run("behaviour", func(t *testing.T) {
+		for _, b := range all {
+			t.Run(b.name, func(t *testing.T) {
+				t.Parallel()
+				if _, err := h.Exec(t.Context(), person+b.script); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+	})
+	// This one stops everybody's logins while it lasts.
+	h.Run(t, person+`newcomer ida; logs_in ida "$first"; touch /run/token-is-missing; refused logs_in ida "$first"; rm /run/token-is-missing`)
+}
+
+func TestControlsWorkOnDebian(t *testing.T) {
+	t.Parallel()
+	h := lab.Container(t, lab.Options{Setup: livedIn})
+	c := newController(t, h.HCL(lab.Deploy), fmt.Sprintf(`datastream "ssg" { path = %q }`, lab.Content(t, "debian13")),
+		`profile "cis_level2_server" { exclude = ["sudo_require_authentication", "*nginx*", "*aide*", "*apparmor*"] }`)
+	// Some rules cannot be met in a container.
+	c.run(t, 3, "apply", "--auto-approve", "--no-rehearse")
+	wantBehaviours(t, h, append(behaviours(4, 900, "0027"),
+		behaviour{"an old password cannot come back", `newcomer joe; changes joe "$first" "$second"; changes joe "$second" "$third"
+			refused changes joe "$third" "$second"`},
+		behaviour{"no package's file was edited", `[[ -z $(dpkg --verify systemd linux-sysctl-defaults libpam-runtime libpam-pwquality | grep ' /usr/') ]]`}))
+
+	// Packages run pam-auth-update when they are updated.
+	h.Run(t, `stacks() { cat /etc/pam.d/common-* | grep -v '^#' | xargs -n1 | sort; }; before=$(stacks)
+		said=$(DEBIAN_FRONTEND=noninteractive pam-auth-update --package 2>&1); [[ -z $said ]]; diff <(echo "$before") <(stacks)`)
+}
