@@ -2,18 +2,22 @@ package scanner
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"remedy/config/scap"
 	"remedy/config/scap/oval"
 	"remedy/planner/state"
 	"remedy/providers/scanner/compare"
+	"remedy/providers/scanner/probe"
 )
 
 // judgement is the result of a check. Without a host it has no verdict.
 type judgement struct {
 	verdict scap.Verdict
 	reason  string
+	// byUser says that what keeps the check from a verdict is a file that an ordinary user controls.
+	byUser bool
 	// criteria is called only where evidence is wanted. It is nil if there is nothing to show.
 	criteria func() state.Criterion
 }
@@ -94,7 +98,10 @@ func (p *pass) definition(s *scope, id oval.ID) judgement {
 		outcome := evaluator.Definition(id)
 		j.verdict, j.reason = verdictOf(outcome.Result), "the criteria are neither true nor false"
 		if outcome.Cause != nil && j.verdict.Undecided() {
-			j.reason = p.redactor.Output(outcome.Cause.Error())
+			j.reason, j.byUser = p.redactor.Output(outcome.Cause.Error()), errors.Is(outcome.Cause, probe.ErrUsersFile)
+		}
+		if j.verdict.Undecided() && errors.Is(outcome.Cause, probe.ErrOfflineScript) {
+			j.verdict, j.reason = scap.NotChecked, probe.ErrOfflineScript.Error()
 		}
 	}
 	// These two classes describe what a host must not have.
@@ -132,7 +139,7 @@ func joined(operator scap.Operator, parts []judgement) judgement {
 	j := parts[0]
 	for _, part := range parts[1:] {
 		if !j.verdict.Undecided() || j.verdict == scap.NotChecked {
-			j.reason = part.reason
+			j.reason, j.byUser = part.reason, part.byUser
 		}
 		j.verdict = Fold(operator, j.verdict, part.verdict)
 	}

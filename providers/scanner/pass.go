@@ -124,6 +124,9 @@ func (p *pass) rule(rule *scap.RuleCheck, evidence Evidence) state.Result {
 	result := state.Result{Rule: rule.ID, Result: judged.verdict}
 	if judged.verdict.Undecided() {
 		result.Reason = judged.reason
+		if judged.byUser {
+			result.Result = scap.Fail
+		}
 	}
 	if rule.Role == scap.RoleUnscored && rule.Check.Complex == nil && rule.Check.None == nil {
 		result.Result = scap.Informational

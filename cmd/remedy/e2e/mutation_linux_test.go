@@ -181,6 +181,9 @@ func compareMutations(t *testing.T, seed uint64, cases int) {
 			scan := judgedScan{host: h, content: lab.Content(t, c.product), profile: c.profile}
 			files := imageOfConfiguration(t, scan)
 			scan.root = mutatedImage
+			// oscap gives up on a file that is not UTF-8, so it judges the text that remedy takes such a file for.
+			scan.beforeOscap = `export LC_ALL=C; { grep -rlaZP '\xe9$' ` + mutatedImage + `/{etc,boot} 2>/dev/null || true; } |
+				xargs -0r sed -i 's/\xe9$/\xef\xbf\xbd/'`
 			outcomes, done := map[string]bool{}, 0
 			for round := uint64(0); done < cases; round++ {
 				changes := mutateImage(t, h, rand.New(rand.NewPCG(seed, round)), files)

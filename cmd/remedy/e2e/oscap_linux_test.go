@@ -21,6 +21,8 @@ type judgedScan struct {
 	content string // a path on this machine
 	profile string
 	root    string // an offline root on the host; "" for the running system
+	// beforeOscap is a script to run once remedy has scanned.
+	beforeOscap string
 }
 
 // judgedDir is in memory, so that a comparison leaves the host's disk as it was.
@@ -82,12 +84,17 @@ func (s judgedScan) remedy(t testing.TB) []state.Result {
 func (s judgedScan) compare(t testing.TB) state.Verdicts {
 	t.Helper()
 	results := s.remedy(t)
+	if s.beforeOscap != "" {
+		s.host.Run(t, s.beforeOscap)
+	}
 	theirs := s.oscap(t)
 	unseen := maps.Clone(theirs)
 	for _, r := range results {
 		// In an offline root, oscap runs a script check on the scanning machine; remedy declines to.
 		declined := s.root != "" && r.Result == scap.NotChecked && strings.Contains(r.Reason, "script")
-		if delete(unseen, r.Rule); r.Result != theirs[r.Rule] && !declined {
+		// TestLogOwnersWithoutASyslogUser shows that this is a fault of oscap's.
+		knownFault := r.Rule == "file_ownerships_var_log" && r.Result == scap.Fail && theirs[r.Rule] == scap.Error
+		if delete(unseen, r.Rule); r.Result != theirs[r.Rule] && !declined && !knownFault {
 			t.Errorf("%s: %s: oscap says %q, remedy %q %s", s.profile, r.Rule, theirs[r.Rule], r.Result, r.Reason)
 		}
 	}

@@ -119,6 +119,8 @@ const (
 const (
 	// KindVariable has an entity "var_ref", whose Variable is the one to report.
 	KindVariable Kind = "variable"
+	// KindShellCommand runs a command of the content's. It is new in OVAL 5.12.
+	KindShellCommand Kind = "shellcommand"
 	// KindUnknown is a test without an object, whose result is always unknown.
 	KindUnknown Kind = "unknown"
 )

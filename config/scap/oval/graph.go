@@ -205,6 +205,17 @@ func (d *Document) Subset(ids []ID) *Document {
 	return sub
 }
 
+// Kinds lists the kinds of the objects that the definitions need, with repeats.
+func (d *Document) Kinds(ids []ID) []Kind {
+	var kinds []Kind
+	d.reach(ids, func(found part) {
+		if object, ok := found.(*Object); ok {
+			kinds = append(kinds, object.Kind)
+		}
+	})
+	return kinds
+}
+
 // Digest is a SHA-256 sum, in hex, of a definition and all that it needs.
 func (d *Document) Digest(id ID) string {
 	sum := sha256.New()

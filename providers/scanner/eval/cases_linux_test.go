@@ -87,14 +87,14 @@ func logicBehaviours() []behaviour {
 		{"nothing exists", "false", of(`check_existence="all_exist"`, missing)},
 		{"none exist", "true", of(none, missing)},
 		{"any_exist ignores the state of nothing", "true", of(anyExist, missing, is(1, "equals", "1"))},
-		{"any_exist is true for an error", "true", of(anyExist, text(1, "latin1", "a"))},
+		{"any_exist is true for an error", "true", of(anyExist, text(1, "conf", "a("))},
 		{"a missing field is unknown", "unknown", of("", text(1, "conf", "^b"), is(1, "equals", "1"))},
 		{"false and unknown give error for at least one", "error", of(`check="at least one"`, text(1, "conf", `^a=(1)|^b`), is(1, "equals", "2"))},
 		{"XOR of three", "true", thrice("XOR", "false")},
 		{"XOR of two", "false", thrice("XOR", "true")},
 		{"ONE of three", "false", thrice("ONE", "false")},
 		{"AND with a negation", "false", thrice("AND", "true")},
-		{"negation keeps an error", "error", check{parts: []part{text(1, "latin1", "a")}, criteria: `<criteria negate="true"><criterion test_ref="#t1"/></criteria>`}},
+		{"negation keeps an error", "error", check{parts: []part{text(1, "conf", "a(")}, criteria: `<criteria negate="true"><criterion test_ref="#t1"/></criteria>`}},
 	}
 }
 
@@ -190,7 +190,7 @@ func textBehaviours() []behaviour {
 	return []behaviour{
 		{"CR is text", "false", of("", text(1, "crlf", "^a=1$"))},
 		{"text ends at NUL", "false", of("", text(1, "nul", "a=2"))},
-		{"invalid UTF-8", "error", of("", text(1, "latin1", "a=1"))},
+		{latin1Text, "true", of("", text(1, "latin1", "a=1"))},
 		{"empty matches count", "true", counts(3, "instance", text(2, "ab", ".*"))},
 		{"an empty file has a line", "true", of("", text(1, "empty", "^.*$"))},
 		{"links are read through", "true", of("", text(1, "link", "b=20"))},
@@ -243,7 +243,7 @@ func fileBehaviours() []behaviour {
 		{bothAlternatives, "true", counts(2, "path", matching("filepath", `tree/[f]|^@/other/f`, ""))},
 		{"a pattern matches longer names", "true", counts(2, "path", matching("filepath", `con[f]`, ""))},
 		{"a literal pattern does not", "true", counts(1, "path", matching("filepath", `conf`, ""))},
-		{"a name that is not UTF-8", "error", of("", object(1, "file", `<path>@/odd</path><filename operation="pattern match">c</filename>`))},
+		{latin1Name, "true", of("", object(1, "file", `<path>@/odd</path><filename operation="pattern match">c</filename>`))},
 		{"where a link leads", "true", of("", link("tree/out"), state(1, "symlink", `<canonical_path>@/other</canonical_path>`))},
 		{"a file is no link", "true", of(none, link("conf"))},
 		{"a dangling link leads nowhere", "error", of("", link("dangling"))},
@@ -264,7 +264,7 @@ func setBehaviours() []behaviour {
 		{"complement", "true", counts(2, "path", set("file", "COMPLEMENT", second), tree, one)},
 		{"a set's filter", "true", counts(1, "path", set("file", "UNION", second+include), tree, one, writable)},
 		{"union with nothing", "true", counts(2, "text", set(tfc, "UNION", second), text(3, "conf", "a"), text(4, "missing", "a"))},
-		{"union with an error", "unknown", counts(2, "text", set(tfc, "UNION", second), text(3, "conf", "a"), text(4, "latin1", "a"))},
+		{"union with an error", "unknown", counts(2, "text", set(tfc, "UNION", second), text(3, "conf", "a"), text(4, "conf", "a("))},
 		{"exclude", "true", counts(1, "text", text(2, "conf", `a=(\d)`, exclude), state(5, tfc, `<subexpression>1</subexpression>`))},
 		{"a filter of another datatype keeps all", "true", counts(2, "text", text(2, "conf", `a=(\d)`, exclude), state(5, tfc, number("subexpression", "equals", "1")))},
 		{"a filter takes a missing field as false", "true", of(none, text(1, "conf", `a`, include), state(5, tfc, `<subexpression>1</subexpression>`))},
@@ -276,3 +276,9 @@ func setBehaviours() []behaviour {
 func behaviours() []behaviour {
 	return slices.Concat(logicBehaviours(), datatypeBehaviours(), variableBehaviours(), textBehaviours(), fileBehaviours(), setBehaviours(), rareBehaviours())
 }
+
+// OpenSCAP gives an error for these.
+const (
+	latin1Text = "text that is not UTF-8"
+	latin1Name = "a name that is not UTF-8"
+)

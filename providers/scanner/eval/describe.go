@@ -60,8 +60,11 @@ func (d *describer) object(object *oval.Object) string {
 }
 
 func (d *describer) subject(object *oval.Object, pattern *oval.Entity) string {
-	if pattern == nil {
+	switch {
+	case pattern == nil:
 		return noun(object.Kind)
+	case object.Kind == oval.KindShellCommand:
+		return "output matching " + d.operand(pattern) + " from"
 	}
 	text := "text matching " + d.operand(pattern)
 	if object.Behaviors["ignore_case"] == "true" {
@@ -82,6 +85,7 @@ func noun(kind oval.Kind) string {
 		"environmentvariable58": "environment variable", "filehash58": "hash", "filehash": "hash", "process58": "process",
 		"inetlisteningservers": "listening socket", "selinuxboolean": "SELinux boolean", "selinuxsecuritycontext": "SELinux label",
 		"uname": "running kernel", "family": "operating system", "fileextendedattribute": "extended attribute",
+		oval.KindShellCommand: "output from",
 	}[kind], string(kind))
 }
 

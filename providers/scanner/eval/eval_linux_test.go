@@ -38,7 +38,7 @@ func TestOpenSCAPHasTheSameBehaviours(t *testing.T) {
 		return
 	}
 	dir, result := fixture(t), regexp.MustCompile(`(?m)^Definition \S+: (.*)$`)
-	faults := map[string]string{bothAlternatives: "false", impossibleInObject: "true", cimTimes: "false"}
+	faults := map[string]string{bothAlternatives: "false", impossibleInObject: "true", cimTimes: "false", latin1Text: "error", latin1Name: "error"}
 	for _, b := range behaviours() {
 		t.Run(b.name, func(t *testing.T) {
 			t.Parallel()

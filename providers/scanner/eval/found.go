@@ -109,6 +109,8 @@ func outline(kind oval.Kind) (label string, always []string) {
 		return "mount_point", nil
 	case "password", "shadow":
 		return "username", nil
+	case oval.KindShellCommand:
+		return "", []string{"exit_status"}
 	case "process58":
 		return "", []string{"pid"}
 	case "inetlisteningservers":
@@ -189,8 +191,10 @@ func isFreeText(kind oval.Kind, field probe.Field) bool {
 // withheld reports whether a field's value must stay on the host.
 func (e *Evaluator) withheld(kind oval.Kind, item *probe.Item, field probe.Field) bool {
 	switch field.Name {
+	case "stdout_line", "stderr_line":
+		return field.Status == probe.Exists
 	case "text", "subexpression", "value_of":
-		return e.host.Withheld(item.Value("filepath"))
+		return kind == oval.KindShellCommand || e.host.Withheld(item.Value("filepath"))
 	case "password":
 		return strings.Trim(field.Value, "!*x") != ""
 	case "command_line":

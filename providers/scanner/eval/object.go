@@ -125,7 +125,7 @@ func (e *Evaluator) finish(result collection, query *probe.Query, err error) col
 	case count[probe.Failed] > 0:
 		result.flag, result.cause = failed, errUnreadItem
 	case truncated:
-		result.flag, result.cause = incomplete, fmt.Errorf("too many %s items match to keep them all", query.Kind)
+		result.flag, result.cause = incomplete, e.host.BlameCrowd(items, fmt.Errorf("too many %s items match to keep them all", query.Kind))
 	case count[probe.NotCollected] > 0:
 		result.flag, result.cause = incomplete, errUnreadItem
 	case count[probe.Exists] > 0:
@@ -139,7 +139,8 @@ func (e *Evaluator) finish(result collection, query *probe.Query, err error) col
 // blinds reports whether a probe's error is one that OpenSCAP, run as root, would not have met.
 func (e *Evaluator) blinds(err error) bool {
 	return errors.Is(err, fs.ErrPermission) && !e.host.Privileged() || errors.Is(err, errors.ErrUnsupported) ||
-		errors.Is(err, pcre.ErrTooCostly) || errors.Is(err, syscall.EFBIG) || errors.Is(err, syscall.EMFILE)
+		errors.Is(err, pcre.ErrTooCostly) || errors.Is(err, syscall.EFBIG) || errors.Is(err, syscall.EMFILE) ||
+		errors.Is(err, probe.ErrUsersFile) || errors.Is(err, probe.ErrCommand)
 }
 
 func (e *Evaluator) variableObject(object *oval.Object) collection {

@@ -13,14 +13,17 @@ import (
 type stateUse struct {
 	id     oval.ID
 	filter bool
+	// alternative is set for one of several states, any of which will do.
+	alternative bool
 }
 
 // matcher is a state with its variables resolved.
 type matcher struct {
-	operator oval.Operator
-	filter   bool
-	entities []entityMatcher
-	blind    error
+	operator    oval.Operator
+	filter      bool
+	alternative bool
+	entities    []entityMatcher
+	blind       error
 }
 
 type entityMatcher struct {
@@ -31,7 +34,7 @@ type entityMatcher struct {
 func (e *Evaluator) matcher(use stateUse) *matcher {
 	return e.states.get(use, func() *matcher {
 		state := e.doc.States[use.id]
-		m := &matcher{operator: state.Operator, filter: use.filter}
+		m := &matcher{operator: state.Operator, filter: use.filter, alternative: use.alternative}
 		for i := range state.Entities {
 			m.entities = append(m.entities, entityMatcher{&state.Entities[i], e.comparison(m, &state.Entities[i])})
 		}
@@ -49,6 +52,10 @@ func (e *Evaluator) comparison(m *matcher, entity *oval.Entity) compare.Comparis
 	variable, resolved := e.doc.Variables[entity.Variable], e.variable(entity.Variable)
 	if Blind(resolved.cause) {
 		m.blind = resolved.cause
+	}
+	// "Owned by root or by syslog" has an answer on a host with no user syslog: nothing equals what is not there.
+	if m.alternative && resolved.flag == absent && entity.Operation == oval.Equals {
+		return func(string) compare.Outcome { return compare.Bool(false) }
 	}
 	if len(resolved.texts) == 0 {
 		cause := fmt.Errorf("there is no value for %s to be compared with", entity.Name)

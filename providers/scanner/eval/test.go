@@ -7,6 +7,7 @@ import (
 
 	"remedy/config/scap/oval"
 	"remedy/providers/scanner/compare"
+	"remedy/providers/scanner/pcre"
 	"remedy/providers/scanner/probe"
 )
 
@@ -121,7 +122,11 @@ func (e *Evaluator) checkItems(test *oval.Test, items []probe.Item) compare.Outc
 	}
 	var tally compare.Tally
 	for i := range items {
-		tally.Add(matchAll(matchers, test.StateOperator, &items[i]))
+		outcome := matchAll(matchers, test.StateOperator, &items[i])
+		if errors.Is(outcome.Cause, pcre.ErrTooCostly) {
+			outcome.Cause = e.host.Blame(items[i].Value("filepath"), outcome.Cause)
+		}
+		tally.Add(outcome)
 	}
 	outcome := tally.Check(test.Check)
 	if outcome.Cause != nil && test.Comment != "" {
@@ -133,7 +138,7 @@ func (e *Evaluator) checkItems(test *oval.Test, items []probe.Item) compare.Outc
 func (e *Evaluator) matchers(test *oval.Test) []*matcher {
 	matchers := make([]*matcher, len(test.States))
 	for i, id := range test.States {
-		matchers[i] = e.matcher(stateUse{id: id})
+		matchers[i] = e.matcher(stateUse{id: id, alternative: len(test.States) > 1 && test.StateOperator == oval.Or})
 	}
 	return matchers
 }

@@ -3,7 +3,6 @@ package pcre
 import (
 	"fmt"
 	"time"
-	"unicode/utf8"
 
 	"github.com/dlclark/regexp2/v2"
 )
@@ -60,16 +59,17 @@ func (re *Regexp) backtrack(text string, limit int) ([]Match, error) {
 type subject struct {
 	text    string
 	runes   []rune
-	offsets []int // nil for ASCII text
+	offsets []int // nil where each rune is one byte
 }
 
 func newSubject(text string) subject {
 	s := subject{text: text, runes: []rune(text)}
 	if len(s.runes) != len(text) {
-		s.offsets = make([]int, len(s.runes)+1)
-		for i, r := range s.runes {
-			s.offsets[i+1] = s.offsets[i] + utf8.RuneLen(r)
+		s.offsets = make([]int, 0, len(s.runes)+1)
+		for offset := range text {
+			s.offsets = append(s.offsets, offset)
 		}
+		s.offsets = append(s.offsets, len(text))
 	}
 	return s
 }

@@ -9,14 +9,15 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
-	"unicode/utf8"
 
 	"github.com/dlclark/regexp2/v2"
 )
 
-// Flags are the options that a pattern starts with. UTF-8 mode is always on.
+// Flags are the options that a pattern starts with. UTF-8 mode is always on, and a byte of
+// the text that is not UTF-8 matches as U+FFFD does. Any user can put such a byte in a file name or in /etc/passwd.
 type Flags uint8
 
 // The flags, named for what PCRE's m, s and i do.
@@ -32,12 +33,8 @@ const (
 // maxGroups is how many capture groups OpenSCAP reports.
 const maxGroups = 19
 
-var (
-	// ErrInvalidUTF8 means that the subject cannot be matched at all.
-	ErrInvalidUTF8 = errors.New("text is not valid UTF-8")
-	// ErrTooCostly means that a match was given up for the time or memory that it took.
-	ErrTooCostly = errors.New("pattern backtracks too much")
-)
+// ErrTooCostly means that a match was given up for the time or memory that it took.
+var ErrTooCostly = errors.New("pattern backtracks too much")
 
 // Regexp is a compiled pattern, safe for concurrent use.
 type Regexp struct {
@@ -90,8 +87,8 @@ func (re *Regexp) String() string { return re.pattern }
 
 // MatchString reports whether the pattern matches anywhere in s.
 func (re *Regexp) MatchString(s string) (bool, error) {
-	if possible, err := re.screen(s); !possible {
-		return false, err
+	if !re.mayMatch(s) {
+		return false, nil
 	}
 	if std := re.standardFor(s); std != nil {
 		return std.MatchString(s), nil
@@ -103,8 +100,8 @@ func (re *Regexp) MatchString(s string) (bool, error) {
 // FindAll returns the matches in text as OpenSCAP iterates them: each search starts where the last match
 // ended, or one character later if that match ended where its search began. Empty matches count.
 func (re *Regexp) FindAll(text string) ([]Match, error) {
-	if possible, err := re.screen(text); !possible {
-		return nil, err
+	if !re.mayMatch(text) {
+		return nil, nil
 	}
 	// The standard package steps differently over empty matches, and leaves empty loops differently.
 	if re.traits.matchesEmpty || re.traits.loopsOnEmpty {
@@ -127,17 +124,9 @@ func (re *Regexp) FindAll(text string) ([]Match, error) {
 	return matches, nil
 }
 
-// screen reports whether text is worth handing to an engine.
-func (re *Regexp) screen(text string) (bool, error) {
-	if !utf8.ValidString(text) {
-		return false, ErrInvalidUTF8
-	}
-	for _, l := range re.required {
-		if !l.mayOccurIn(text) {
-			return false, nil
-		}
-	}
-	return true, nil
+// mayMatch reports whether text is worth handing to an engine.
+func (re *Regexp) mayMatch(text string) bool {
+	return !slices.ContainsFunc(re.required, func(l literal) bool { return !l.mayOccurIn(text) })
 }
 
 // standardFor returns the standard engine if it agrees with PCRE2 on this text.
@@ -163,8 +152,8 @@ func (re *Regexp) CanMatchPrefix(prefix string) bool {
 
 // FirstGroup returns what group 1 holds in the first match: "" without a match, or if it took no part.
 func (re *Regexp) FirstGroup(s string) (string, error) {
-	if possible, err := re.screen(s); !possible {
-		return "", err
+	if !re.mayMatch(s) {
+		return "", nil
 	}
 	found, err := re.search([]rune(s), 0)
 	if found == nil || found.GroupCount() < 2 {

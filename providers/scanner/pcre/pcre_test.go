@@ -35,9 +35,14 @@ func TestWhatCannotBeTranslatedIsRefused(t *testing.T) {
 	}
 }
 
-func TestInvalidUTF8IsAnErrorEvenAfterAMatch(t *testing.T) {
-	if _, err := mustCompile(t, "a", 0).FindAll("a\n\xe9"); !errors.Is(err, ErrInvalidUTF8) {
-		t.Errorf("got %v", err)
+func TestAByteThatIsNotUTF8IsOneCharacter(t *testing.T) {
+	const text = "caf\xe9=é\xff1\nx=2\n"
+	// The look-ahead takes the second pattern to the backtracking engine.
+	for _, pattern := range []string{`^caf.=(..\d)`, `^(?!#)caf.=(..\d)`} {
+		matches, err := mustCompile(t, pattern, Multiline).FindAll(text)
+		if err != nil || len(matches) != 1 || matches[0].Text != "caf\xe9=é\xff1" || matches[0].Groups[0] != "é\xff1" {
+			t.Errorf("%s: %+v, %v", pattern, matches, err)
+		}
 	}
 }
 

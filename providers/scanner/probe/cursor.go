@@ -52,7 +52,7 @@ func (c *cursor) see(w *walk, e *entry, cursors []cursor) []cursor {
 		case compare.True:
 			c.emit(&e.File)
 		case compare.Error:
-			c.fail(fmt.Errorf("name of %q: %w", e.Path(), outcome.Cause))
+			c.fail(c.host.Blame(e.Path(), fmt.Errorf("name of %q: %w", e.Path(), outcome.Cause)))
 		default:
 		}
 	}
@@ -66,7 +66,7 @@ func (c *cursor) see(w *walk, e *entry, cursors []cursor) []cursor {
 	if c.filename.Nil {
 		c.emit(&File{Dir: e.Path(), host: c.host, statted: e.isDir, stat: stat})
 	}
-	if (e.isLink || c.intoDirs) && c.mayEnter(stat) {
+	if (e.isLink || c.intoDirs) && c.mayEnter(stat) && c.mayFollow(e, stat) {
 		cursors = append(cursors, c.deeper())
 	}
 	return cursors
@@ -89,7 +89,7 @@ func (c *cursor) locate(w *walk, e *entry, cursors []cursor) []cursor {
 	if !e.isDir && !e.isLink || c.pattern != nil && !c.pattern.CanMatchPrefix(path) {
 		return cursors
 	}
-	if stat, ok := c.directory(e); ok && c.mayEnter(stat) {
+	if stat, ok := c.directory(e); ok && c.mayEnter(stat) && c.mayFollow(e, stat) {
 		next := c.deeper()
 		cursors = next.arrive(w, path, stat, cursors)
 	}

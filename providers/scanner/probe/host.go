@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -93,29 +94,33 @@ func (h *Host) ReadFile(path string) (string, error) {
 	if !stat.IsRegular() {
 		return "", &fs.PathError{Op: "read", Path: path, Err: errors.New("not a regular file")}
 	}
-	return h.readRegular(path, stat.Size)
+	return h.readRegular(path, stat.Size, false)
 }
 
-func (h *Host) readRegular(path string, size int64) (string, error) {
-	tooLarge := &fs.PathError{Op: "read", Path: path, Err: syscall.EFBIG}
-	if size > MaxFileSize {
-		return "", tooLarge
-	}
+// readRegular reads a file or, with untilNUL, the text before its first NUL byte, however large the rest is.
+func (h *Host) readRegular(path string, size int64, untilNUL bool) (string, error) {
 	file, err := h.Open(path)
 	if err != nil {
 		return "", err
 	}
 	defer file.Close()
 	var content strings.Builder
-	content.Grow(int(size))
+	content.Grow(int(min(size, 1<<20)))
 	buffer := make([]byte, min(size+512, 32<<10))
-	if _, err := io.CopyBuffer(&content, io.LimitReader(file, MaxFileSize+1), buffer); err != nil {
-		return "", err
+	for content.Len() <= MaxFileSize {
+		n, err := file.Read(buffer)
+		if end := bytes.IndexByte(buffer[:n], 0); untilNUL && end >= 0 {
+			n, err = end, io.EOF
+		}
+		content.Write(buffer[:n])
+		if errors.Is(err, io.EOF) {
+			return content.String(), nil
+		}
+		if err != nil {
+			return "", err
+		}
 	}
-	if content.Len() > MaxFileSize {
-		return "", tooLarge
-	}
-	return content.String(), nil
+	return "", &fs.PathError{Op: "read", Path: path, Err: syscall.EFBIG}
 }
 
 // ReadDir returns the sorted names in a directory.

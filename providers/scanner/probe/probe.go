@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"remedy/config/scap/oval"
 )
@@ -27,7 +28,7 @@ var (
 // Collect runs the probe for q's kind. For a kind without one, the error wraps errors.ErrUnsupported.
 func Collect(ctx context.Context, h *Host, q *Query) error {
 	probe := fileProbe(q.Kind)
-	if probe == nil {
+	if probe == nil && slices.Contains(systemKinds(), q.Kind) {
 		probe = systemProbe(q.Kind)
 	}
 	if probe == nil {
@@ -36,10 +37,26 @@ func Collect(ctx context.Context, h *Host, q *Query) error {
 	return probe(ctx, h, q)
 }
 
+// Supports reports whether the scanner collects objects of a kind on Linux. It answers on any system.
+func Supports(kind oval.Kind) bool {
+	return kind == oval.KindVariable || fileProbe(kind) != nil || slices.Contains(systemKinds(), kind)
+}
+
+// systemKinds lists the kinds for which systemProbe has a probe on Linux.
+func systemKinds() []oval.Kind {
+	return []oval.Kind{
+		"dpkginfo", "environmentvariable", "environmentvariable58", "inetlisteningservers", "interface", "partition", "password",
+		"process58", "routingtable", "rpminfo", "rpmverify", "rpmverifyfile", "selinuxboolean", "selinuxsecuritycontext", "shadow",
+		"sysctl", "systemdunitdependency", "systemdunitproperty", "uname",
+	}
+}
+
 func fileProbe(kind oval.Kind) Probe {
 	switch kind {
 	case "family":
 		return collectFamily
+	case oval.KindShellCommand:
+		return collectCommand
 	case fileKind:
 		return collectFiles
 	case "fileextendedattribute":

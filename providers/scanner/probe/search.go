@@ -35,6 +35,8 @@ type search struct {
 	intoDirs, intoLinks   bool
 	localOnly, sameDevice bool
 
+	followed sync.Map // of linkTarget
+
 	mu  sync.Mutex
 	err error
 }
@@ -69,7 +71,12 @@ func (s *search) fail(err error) {
 }
 
 // skip notes that a path could not be looked at.
-func (s *search) skip(err error) { s.fail(s.host.unlessAbsent(err)) }
+func (s *search) skip(err error) {
+	if at, ok := errors.AsType[*fs.PathError](err); ok {
+		err = s.host.Blame(at.Path, s.host.unlessAbsent(err))
+	}
+	s.fail(s.host.unlessAbsent(err))
+}
 
 // unlessAbsent drops an error that only says that there is nothing to see. What even root is
 // refused, such as another user's FUSE mount, counts as absent, as it does for OpenSCAP.
@@ -80,7 +87,11 @@ func (h *Host) unlessAbsent(err error) error {
 	return err
 }
 
-func (s *search) emit(f *File) { s.fail(s.visit(f)) }
+func (s *search) emit(f *File) {
+	if err := s.visit(f); err != nil {
+		s.fail(s.host.Blame(f.Path(), err))
+	}
+}
 
 // begin reports what needs no walk, and tells w where to start for the rest.
 func (s *search) begin(w *walk) {

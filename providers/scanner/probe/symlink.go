@@ -50,7 +50,7 @@ func collectSymlinks(_ context.Context, h *Host, q *Query) error {
 		}
 		target, err := h.Resolve(link)
 		if err != nil {
-			return fmt.Errorf("follow %s: %w", link, err)
+			return h.Blame(link, fmt.Errorf("follow %s: %w", link, err))
 		}
 		q.Add(NewItem(String("filepath", link), String("canonical_path", target)))
 	}

@@ -19,7 +19,8 @@ type textCache struct {
 	size  atomic.Int64
 }
 
-// content reads what a path leads to. It is not ok if that is nothing, or no regular file.
+// content reads the text that a path leads to, which ends at a NUL byte as it does for OpenSCAP.
+// It is not ok if that is nothing, or no regular file.
 func (h *Host) content(path string) (content string, ok bool, err error) {
 	if cached, ok := h.texts.files.Load(path); ok {
 		return cached.(string), true, nil
@@ -28,7 +29,11 @@ func (h *Host) content(path string) (content string, ok bool, err error) {
 	if err != nil || !stat.IsRegular() {
 		return "", false, h.unlessAbsent(err)
 	}
-	content, err = h.readRegular(path, stat.Size)
+	// The kernel's own files have no size. Reading one, such as /proc/kmsg, may never end, or take what it holds away.
+	if stat.Size == 0 && h.throughUsersLink(path) {
+		return "", true, nil
+	}
+	content, err = h.readRegular(path, stat.Size, true)
 	if Missing(err) {
 		return "", false, nil
 	}
@@ -58,11 +63,10 @@ func collectText(ctx context.Context, h *Host, q *Query) error {
 		patterns = append(patterns, re)
 	}
 	return h.Find(ctx, q, func(f *File) error {
-		content, ok, err := h.content(f.Path())
+		text, ok, err := h.content(f.Path())
 		if !ok {
 			return err
 		}
-		text, _, _ := strings.Cut(content, "\x00")
 		for _, re := range patterns {
 			matches, err := re.FindAll(text)
 			if err != nil {
