@@ -38,8 +38,8 @@ type Scenario struct {
 	helpers map[string]string
 }
 
-// ReadScenarios finds the scenarios at any depth below dir. A script may use the other files of its
-// directory, and through $SHARED those of dir/tests/shared or dir/shared.
+// ReadScenarios finds the scenarios at any depth below dir. A script may use the other files in and below
+// its directory, and through $SHARED those of dir/tests/shared or dir/shared.
 func ReadScenarios(dir string) ([]Scenario, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
@@ -71,13 +71,14 @@ func readScenario(top, path string) (s Scenario, err error) {
 		return s, err
 	}
 	available := map[string]string{}
-	for _, from := range [][2]string{{"shared/", filepath.Join(top, "shared")}, {"shared/", filepath.Join(top, "tests", "shared")}, {"", tests}} {
-		entries, _ := os.ReadDir(from[1]) // most have no shared directory
-		for _, entry := range entries {
-			if !entry.IsDir() {
-				available[from[0]+entry.Name()] = filepath.Join(from[1], entry.Name())
+	for _, from := range [][2]string{{"shared", filepath.Join(top, "shared")}, {"shared", filepath.Join(top, "tests", "shared")}, {"", tests}} {
+		// Most have no shared directory, and a helper that cannot be listed shows when the script misses it.
+		_ = fs.WalkDir(os.DirFS(from[1]), ".", func(name string, entry fs.DirEntry, err error) error {
+			if err == nil && !entry.IsDir() {
+				available[filepath.ToSlash(filepath.Join(from[0], name))] = filepath.Join(from[1], name)
 			}
-		}
+			return nil
+		})
 	}
 	delete(available, s.File)
 	return s, s.addHelpers(s.text, available)
@@ -86,7 +87,7 @@ func readScenario(top, path string) (s Scenario, err error) {
 // addHelpers takes the files that text names, and those that they name.
 func (s *Scenario) addHelpers(text string, available map[string]string) error {
 	for name, path := range available {
-		if !strings.Contains(text, filepath.Base(name)) {
+		if !namesHelper(text, name) {
 			continue
 		}
 		delete(available, name)
@@ -100,6 +101,17 @@ func (s *Scenario) addHelpers(text string, available map[string]string) error {
 		}
 	}
 	return nil
+}
+
+// namesHelper reports whether text names the file, or a subdirectory that holds it, as "cp -r $SHARED/pam.d" does.
+func namesHelper(text, name string) bool {
+	name = strings.TrimPrefix(name, "shared/")
+	for dir := filepath.Dir(name); dir != "."; dir = filepath.Dir(dir) {
+		if regexp.MustCompile(regexp.QuoteMeta(dir) + `/?($|[^\w/.-]|\.\s)`).MatchString(text) {
+			return true
+		}
+	}
+	return strings.Contains(text, filepath.Base(name))
 }
 
 func readScript(path string) (string, error) {
@@ -146,7 +158,7 @@ func (s Scenario) script() (string, error) {
 		if err != nil {
 			return "", err
 		}
-		lines = append(lines, fmt.Sprintf("base64 -d >%s <<<'%s'; chmod +x %[1]s", quoted, base64.StdEncoding.EncodeToString([]byte(all[name]))))
+		lines = append(lines, fmt.Sprintf("base64 -d <<<'%[2]s' | install -D /dev/stdin %[1]s", quoted, base64.StdEncoding.EncodeToString([]byte(all[name]))))
 		if name == s.File {
 			run = "bash " + quoted
 		}

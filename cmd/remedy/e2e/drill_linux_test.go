@@ -183,16 +183,18 @@ func TestScenarios(t *testing.T) {
 	must(t, err)
 	const age, telnet = "accounts_maximum_age_login_defs/", "package_telnet_removed/"
 	run := wantDrills(t, c, 3, map[string]string{
-		age + "at_the_limit.pass.sh":    "passed",
-		age + "one_day_over.fail.sh":    "passed",
-		age + "unset.fail.sh":           "passed",
-		age + "mislabelled.pass.sh":     "failure: the scenario expects pass, and the verdict is fail",
-		age + "crashes.fail.sh":         "failure: the scenario exited with status 9",
-		age + "templated.fail.sh":       "skipped: it needs Jinja",
-		age + "red_hat.fail.sh":         "skipped: it is for another platform",
-		age + "stig_only.fail.sh":       "skipped: it is for another profile",
-		age + "script_check.fail.sh":    "skipped: it is for a check of another kind",
-		telnet + "installed.fail.sh":    "passed",
+		age + "at_the_limit.pass.sh":                                   "passed",
+		age + "one_day_over.fail.sh":                                   "passed",
+		age + "unset.fail.sh":                                          "passed",
+		age + "mislabelled.pass.sh":                                    "failure: the scenario expects pass, and the verdict is fail",
+		age + "crashes.fail.sh":                                        "failure: the scenario exited with status 9",
+		age + "templated.fail.sh":                                      "skipped: it needs Jinja",
+		age + "red_hat.fail.sh":                                        "skipped: it is for another platform",
+		age + "stig_only.fail.sh":                                      "skipped: it is for another profile",
+		age + "script_check.fail.sh":                                   "skipped: it is for a check of another kind",
+		telnet + "installed.fail.sh":                                   "passed",
+		"file_permissions_etc_passwd/helper_in_a_subdirectory.fail.sh": "passed",
+
 		"no_such_rule/anything.pass.sh": "skipped: neither the configuration nor the datastream has this rule",
 	}, "--scenarios", scenarios)
 	if !strings.Contains(run.stdout(), "1 skipped: it needs Jinja") {

@@ -1,0 +1,3 @@
+#!/bin/bash
+# packages = audit,pam
+source "$SHARED/modes/world.sh" && open_to_all /etc/passwd

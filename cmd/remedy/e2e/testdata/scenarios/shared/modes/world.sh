@@ -1,0 +1,1 @@
+open_to_all() { chmod o+w "$1"; }
