@@ -15,8 +15,10 @@ import (
 
 // Config is a loaded configuration.
 type Config struct {
-	Dir         string  // absolute
-	Hosts       []*Host // sorted by name
+	Dir   string  // absolute
+	Hosts []*Host // sorted by name
+	// StandIns are set only where there is no host. Each shows what a host with one of the profiles, and no tag, would get.
+	StandIns    []*Host
 	Datastreams []*Datastream
 	Profiles    []*Profile // sorted by name
 	Rollout     Rollout

@@ -174,6 +174,12 @@ func (l *loader) resolve(ctx context.Context) *Config {
 		}
 	}
 	book.warnUnused()
+	for _, b := range slices.Concat(l.blocks[kindProfile], []*block{nil}) {
+		if standIn := (&Host{Name: "any host", Profile: resolved[b]}); len(l.hosts) == 0 && standIn.Profile != nil {
+			standIn.RuleSet = book.ruleSet(standIn)
+			cfg.StandIns = append(cfg.StandIns, standIn)
+		}
+	}
 	cfg.secrets = l.sortedSecrets()
 	return cfg
 }

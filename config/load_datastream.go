@@ -53,8 +53,11 @@ func (l *loader) loadDatastreams(ctx context.Context, profiles []profileEntry) m
 		}
 		r := readings[src]
 		finish = append(finish, func() {
-			if a.acceptContent(src, pin, r) {
-				ds.Content, loaded[b] = r.content, ds
+			if !a.acceptContent(src, pin, r) {
+				return
+			}
+			if ds.Content = a.benchmark(r.content); ds.Content != nil {
+				loaded[b] = ds
 			}
 		})
 	}
@@ -110,6 +113,26 @@ func (a args) acceptContent(src source, pin scap.Digest, r *reading) bool {
 		return true
 	}
 	return false
+}
+
+// benchmark returns the content as the chosen benchmark sees it, or nil.
+func (a args) benchmark(content *scap.Datastream) *scap.Datastream {
+	id, names := a.string("benchmark"), content.BenchmarkNames()
+	if !a.known("benchmark") {
+		return nil
+	}
+	if id == "" {
+		if len(names) > 1 {
+			a.warn(&a.DefRange, "Several benchmarks", "%s has %s, and only the first is used. Choose one, as in benchmark = %q.",
+				content.Name, quoteAll(names), names[0])
+		}
+		return content
+	}
+	chosen, err := content.WithBenchmark(id)
+	if err != nil {
+		a.invalid("benchmark", "%s.%s", err, DidYouMean(id, names))
+	}
+	return chosen
 }
 
 func pinError(actual scap.Digest) error {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -43,11 +44,14 @@ func (l *loader) resolveProfiles(entries []profileEntry, datastreams map[*block]
 	for _, p := range entries {
 		selection, secret, own := p.selection()
 		ds, lender := datastreams[p.datastream], datastreams[p.fixesFrom]
-		if ds == nil || !p.known("id") || !p.known("tailoring") {
+		if ds == nil || !p.known("id") || !p.known("tailoring") || !p.known("only") {
 			continue
 		}
 		if selection.AssumePlatform = ds.AssumePlatform; lender != nil {
 			selection.FixesFrom = lender.Content
+		}
+		if !p.isRoot() && p.datastream.module != p.loader {
+			dropUnknownRules(&selection, ds.Content)
 		}
 		if profile := p.resolveProfile(ds, selection, secret); profile != nil {
 			profile.own = own
@@ -57,11 +61,26 @@ func (l *loader) resolveProfiles(entries []profileEntry, datastreams map[*block]
 	return profiles
 }
 
+// dropUnknownRules is for a module's profile, which may be given the content of any system.
+func dropUnknownRules(selection *scap.Selection, content *scap.Datastream) {
+	for _, names := range []*[]string{&selection.Only, &selection.Include, &selection.Exclude} {
+		*names = slices.DeleteFunc(*names, func(name string) bool { return len(content.Match(name)) == 0 })
+	}
+}
+
 // selection has references in place of the sensitive values, which come second. remedy's own come third.
 func (a args) selection() (scap.Selection, map[string]string, map[scap.ValueID]Text) {
 	s := scap.Selection{
 		Profile: cmp.Or(a.string("id"), a.name()), Values: map[string]string{},
-		Include: texts(a.list("include")), Exclude: texts(a.list("exclude")), Tailoring: a.tailoring(),
+		Include: texts(a.list("include")), Exclude: texts(a.list("exclude")), IgnoreMissing: texts(a.list("ignore_missing")),
+	}
+	if a.has("only") {
+		s.Only = append([]string{}, texts(a.list("only"))...)
+	}
+	if name := a.string("tailoring"); strings.HasPrefix(name, "#") {
+		s.EmbeddedTailoring = name
+	} else if name != "" {
+		s.Tailoring = a.tailoring(name)
 	}
 	secret, own := map[string]string{}, map[scap.ValueID]Text{}
 	if v, ok := a.typed("values", cty.Map(cty.String)); ok {
@@ -82,11 +101,7 @@ func (a args) selection() (scap.Selection, map[string]string, map[scap.ValueID]T
 	return s, secret, own
 }
 
-func (a args) tailoring() *scap.Tailoring {
-	path := a.string("tailoring")
-	if path == "" {
-		return nil
-	}
+func (a args) tailoring(path string) *scap.Tailoring {
 	data, err := a.files.bytes(path)
 	var tailoring *scap.Tailoring
 	if err == nil {
@@ -111,6 +126,10 @@ func (a args) resolveProfile(ds *Datastream, selection scap.Selection, secret ma
 		a.explainSelection(err, secret)
 		return nil
 	}
+	if selection.Only != nil && len(policy.Rules) == 0 {
+		a.fail(a.at("only"), "No rule selected", `None of the %d rules of the profile %q matches "only".`, len(policy.Deferred), policy.Profile.ID)
+		return nil
+	}
 	return &Profile{
 		Name: a.fullName(), ID: selection.Profile, Datastream: ds, Selection: selection, Policy: policy,
 		revealed: revealed,
@@ -121,6 +140,7 @@ func (a args) explainSelection(err error, secret map[string]string) {
 	var joined interface{ Unwrap() []error }
 	var unknown *scap.UnknownError
 	var invalid *scap.ValueError
+	var stale *scap.StaleError
 	switch {
 	case errors.As(err, &joined):
 		for _, each := range joined.Unwrap() {
@@ -129,6 +149,9 @@ func (a args) explainSelection(err error, secret map[string]string) {
 	case errors.As(err, &unknown):
 		summary, at := a.unknownName(unknown)
 		a.fail(at, summary, "%s.%s", unknown, DidYouMean(unknown.Name, unknown.Candidates))
+	case errors.As(err, &stale):
+		a.fail(a.at("tailoring"), "Stale tailoring", "%s. If they were dropped from the content, and not misspelt, put this in the profile:\n\n"+
+			"  ignore_missing = [%s]", stale, quoteAll(append(texts(a.list("ignore_missing")), stale.IDs...)))
 	case errors.As(err, &invalid) && a.has("values"):
 		hint := ""
 		if _, sensitive := secret[invalid.Name]; sensitive {
@@ -146,6 +169,8 @@ func (a args) unknownName(e *scap.UnknownError) (summary string, at *hcl.Range) 
 		return "Unknown profile", a.at("id")
 	case e.Field == scap.FieldProfile:
 		return "Unknown profile", a.nameRange()
+	case e.Field == scap.FieldTailoring:
+		return "Unknown tailoring", a.at("tailoring")
 	case e.Field == scap.FieldValues && a.has("values"):
 		return "Unknown value", a.entry("values", e.Name).Key.Range().Ptr()
 	}

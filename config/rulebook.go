@@ -102,7 +102,7 @@ func (book *rulebook) enter(c *clause, a args, f fleet) {
 // lookup reports a name in the block that no datastream and no site rule knows.
 func (book *rulebook) lookup(in *block, name item) []scap.RuleID {
 	ids := book.names.match(name.text)
-	if len(ids) == 0 && in.module.mustExist() {
+	if _, isSeverity := scap.SeverityFloor(name.text); len(ids) == 0 && !isSeverity && in.module.mustExist() {
 		book.fail(name.at, "Unknown rule", "No rule is named %q.%s", name.text, book.names.suggest(name.text))
 	}
 	return ids

@@ -45,7 +45,7 @@ func (b *setBuilder) build() *RuleSet {
 	profile := b.host.Profile
 	b.set = &RuleSet{
 		byID:  make(map[scap.RuleID]*Rule, len(profile.Policy.Rules)),
-		names: ruleNames{content: []*scap.Datastream{profile.Datastream.Content}},
+		names: ruleNames{content: []*scap.Datastream{profile.Datastream.Content}, policy: profile.Policy},
 	}
 	b.blocks = map[*Rule]*ruleBlock{}
 	for _, content := range profile.Policy.Rules {
@@ -60,6 +60,10 @@ func (b *setBuilder) build() *RuleSet {
 	b.applyFamilies()
 	b.applyWaivers()
 	b.applyAttests()
+	for _, c := range b.clauses {
+		// A block about a rule that is yet to be adopted is no mistake.
+		c.used = c.used || c.part.covers(b.host) && b.set.defers(c.name())
+	}
 	set := b.set
 	set.digest = digestRules(profile, set)
 	set.checks = sync.OnceValue(func() *scap.Checks { return withSiteChecks(profile.revealed.Checks(), set.names.site) })
@@ -93,6 +97,9 @@ func (b *setBuilder) addSiteRules() {
 	for _, r := range b.rules {
 		if r.site && r.part.covers(b.host) && b.set.byID[r.ID] == nil {
 			rule := r.Rule
+			if commands := b.host.Profile.Policy.PlatformCommands(); commands != "" {
+				rule.CheckDigest = scap.DigestOf(string(rule.CheckDigest), string(commands))
+			}
 			b.insert(&rule).setFix(r.Fix, FixSite)
 			b.set.names.site = append(b.set.names.site, &rule)
 		}

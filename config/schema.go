@@ -45,8 +45,8 @@ func shapes() map[blockKind]shape {
 		kindLocals:     {},
 		kindModule:     {labels: "name"},
 		kindOutput:     {labels: "name", arguments: "value description sensitive"},
-		kindDatastream: {labels: "name", arguments: "path url remote_path sha256 assume_platform"},
-		kindProfile:    {labels: "name", arguments: "datastream id values include exclude tailoring fixes_from"},
+		kindDatastream: {labels: "name", arguments: "path url remote_path sha256 benchmark assume_platform"},
+		kindProfile:    {labels: "name", arguments: "datastream id values only include exclude tailoring ignore_missing fixes_from"},
 		kindHost: {labels: "name", arguments: `for_each name address local root port user identity_file known_hosts
 			proxy_jump passphrase passphrase_command sudo_password sudo_password_command agent_path
 			profile snapshot scanner tags vars disposable`},

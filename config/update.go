@@ -24,10 +24,13 @@ func (c *Config) Updates(before, after *scap.Datastream) ([]Update, error) {
 	for _, profile := range c.Profiles {
 		ds, lender := profile.Datastream.Content, profile.Selection.FixesFrom
 		same := func(other *scap.Datastream) bool {
-			return other != nil && (other.BenchmarkID == before.BenchmarkID || other.BenchmarkID == after.BenchmarkID)
+			return other != nil && slices.Contains(slices.Concat(before.Benchmarks, after.Benchmarks), other.BenchmarkID)
 		}
 		resolve := func(release *scap.Datastream) (*scap.Policy, []string, error) {
 			selection := profile.Selection
+			if chosen, err := release.WithBenchmark(ds.BenchmarkID); err == nil {
+				release = chosen
+			}
 			if same(ds) {
 				return resolveLeniently(release, selection)
 			}
@@ -66,12 +69,18 @@ func resolveLeniently(ds *scap.Datastream, selection scap.Selection) (*scap.Poli
 	var problems []string
 	selection.Values = maps.Clone(selection.Values)
 	for _, each := range joined.Unwrap() {
+		if stale, ok := errors.AsType[*scap.StaleError](each); ok {
+			selection.IgnoreMissing = slices.Concat(selection.IgnoreMissing, stale.IDs)
+			problems = append(problems, stale.Error()+".")
+			continue
+		}
 		unknown, ok := errors.AsType[*scap.UnknownError](each)
 		if !ok || unknown.Field == scap.FieldProfile {
 			return nil, nil, each
 		}
 		named := func(name string) bool { return name == unknown.Name }
 		delete(selection.Values, unknown.Name)
+		selection.Only = slices.DeleteFunc(slices.Clone(selection.Only), named)
 		selection.Include = slices.DeleteFunc(slices.Clone(selection.Include), named)
 		selection.Exclude = slices.DeleteFunc(slices.Clone(selection.Exclude), named)
 		problems = append(problems, fmt.Sprintf("%s: %s.%s", unknown.Field, unknown, DidYouMean(unknown.Name, unknown.Candidates)))

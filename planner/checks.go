@@ -1,8 +1,6 @@
 package planner
 
 import (
-	"slices"
-
 	"remedy/config"
 	"remedy/config/scap"
 	"remedy/planner/plan"
@@ -10,11 +8,7 @@ import (
 )
 
 func runsCommand(rule *config.Rule) bool {
-	return rule.Content == nil || hasScript(rule.Content.Check.Check)
-}
-
-func hasScript(check scap.Check) bool {
-	return check.Script != nil || check.Complex != nil && slices.ContainsFunc(check.Complex.Children, hasScript)
+	return rule.Content == nil || rule.Content.RunsCommand
 }
 
 // checks notes the commands that the plan's verdicts come from, and holds the rules that were not let to run theirs.

@@ -11,6 +11,7 @@ import (
 
 	"remedy/cmd/remedy/view"
 	"remedy/executor"
+	"remedy/planner"
 	"remedy/planner/sid"
 	"remedy/planner/state"
 )
@@ -65,10 +66,13 @@ func (a *app) explainRule(ctx context.Context, name string, opts *explainOptions
 	}
 	book := newExplainer(f.Planner)
 	if len(f.cfg.Hosts) == 0 {
-		if err := book.addFromProfiles(ctx, f.cfg.Profiles, name); err != nil {
-			return err
+		if len(f.cfg.StandIns) == 0 {
+			return errors.New("the configuration has no profile, and no rule of its own")
 		}
-		return a.showExplanations(book.explanations, *opts.format)
+		for _, standIn := range f.cfg.StandIns {
+			f.targets = append(f.targets, planner.Whole(standIn))
+		}
+		opts.noHost, opts.states = true, nil
 	}
 	if f.targets, err = narrowToRule(f.targets, name); err != nil {
 		return err

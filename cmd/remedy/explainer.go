@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"reflect"
 	"slices"
 	"strconv"
@@ -11,7 +10,6 @@ import (
 	"remedy/config"
 	"remedy/config/scap"
 	"remedy/planner"
-	"remedy/planner/plan"
 	"remedy/planner/sid"
 	"remedy/planner/state"
 	"remedy/providers/scanner"
@@ -50,34 +48,6 @@ type explainer struct {
 
 func newExplainer(p *planner.Planner) *explainer {
 	return &explainer{planner: p, scanners: map[*scap.Policy]*scanner.Scanner{}, byRule: map[*config.Rule]*view.Explanation{}}
-}
-
-// addFromProfiles is for a configuration without hosts.
-func (x *explainer) addFromProfiles(ctx context.Context, profiles []*config.Profile, name string) error {
-	var selected []string
-	for _, profile := range profiles {
-		for _, rule := range profile.Policy.Rules {
-			selected = append(selected, rule.Names()...)
-		}
-		for _, match := range profile.Policy.Datastream.Match(name) {
-			rule := profile.Policy.Rule(match.ID)
-			if rule == nil {
-				continue
-			}
-			e := &view.Explanation{Rule: rule.ID, Title: rule.Title, Severity: rule.Severity, Fix: view.ExplainedFix{Script: rule.Fix}}
-			if rule.Fix != "" {
-				e.Fix.Source = plan.FromDatastream
-			}
-			if err := x.addContent(ctx, e, profile.Policy, rule); err != nil {
-				return err
-			}
-			x.merged(e)
-		}
-	}
-	if len(x.explanations) == 0 {
-		return fmt.Errorf("no profile selects a rule %q.%s", name, config.DidYouMean(name, selected))
-	}
-	return nil
 }
 
 // addFromTargets explains the targets' selected rules, with the results of st unless it is nil.
@@ -131,6 +101,11 @@ func (x *explainer) explanation(ctx context.Context, policy *scap.Policy, rule *
 func (x *explainer) addContent(ctx context.Context, e *view.Explanation, policy *scap.Policy, rule *scap.PolicyRule) (err error) {
 	prose := rule.Prose()
 	e.IDs = slices.Concat(rule.STIGIDs, rule.VulnIDs, rule.CCEs)
+	for _, framework := range []scap.Framework{scap.CIS, scap.NIST} {
+		for _, number := range rule.Numbers(framework) {
+			e.IDs = append(e.IDs, string(framework)+":"+number)
+		}
+	}
 	e.Description, e.Rationale, e.Warnings = prose.Description, prose.Rationale, prose.Warnings
 	if e.Fix.Script == "" {
 		e.Fix.Manual = prose.FixText

@@ -27,6 +27,8 @@ func newDatastream(name string) *Datastream {
 		plainText:     map[string]string{},
 		platforms:     map[PlatformID]Platform{},
 		documents:     map[Href]*oval.Document{},
+		ovalSources:   map[Href]*span{},
+		frameworks:    map[string]Framework{},
 		scripts:       map[Href]*span{},
 		remote:        map[Href]string{},
 	}
@@ -38,7 +40,7 @@ func inSkeleton(parent, child *span) bool {
 	case "description", "rationale", "warning", "fix", "fixtext", "metadata", "notice", "front-matter", "rear-matter", "TestResult":
 		return false
 	case "reference":
-		return parent.name == "Rule" && namesSTIG(child.raw)
+		return parent.name == benchmarkTag || parent.name == "Rule" && namesSTIG(child.raw)
 	case "check":
 		return !bytes.Contains(child.open(), []byte("/ocil"))
 	}
@@ -76,10 +78,12 @@ func (ds *Datastream) readBenchmark(source *span, dictionary []cpeItem) error {
 		ds.plainText[attr(el, "id")] = el.Text()
 	}
 	ds.Release = ds.plainText["release-info"]
+	ds.readFrameworks(root)
 	if err := ds.readItems(root, source, nil); err != nil {
 		return err
 	}
-	return ds.readPlatforms(root, dictionary)
+	ds.readPlatforms(root, dictionary)
+	return nil
 }
 
 func (ds *Datastream) readItems(parent *etree.Element, source *span, group *item) error {

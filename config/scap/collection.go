@@ -3,6 +3,7 @@ package scap
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/beevik/etree"
@@ -16,21 +17,24 @@ type collection struct {
 	root       *span
 	components map[string]*span          // by "#" and id, as links spell it
 	refs       map[string]*etree.Element // component-refs, likewise
-	stream     *etree.Element
+	streams    []*etree.Element
 }
 
-func (ds *Datastream) readCollection(root *span) error {
+// readCollection reads the benchmark with that full id. With none it takes the first, as OpenSCAP does.
+func (ds *Datastream) readCollection(root *span, benchmarkID string) error {
 	c, err := newCollection(root)
 	if err != nil {
 		return err
 	}
-	checklist, benchmark := c.checklist()
-	if benchmark == nil {
-		return errors.New("the datastream has no XCCDF benchmark")
+	checklist, err := ds.readChecklists(c, benchmarkID)
+	if err != nil {
+		return err
 	}
-	ds.collection, ds.component, ds.benchmark = root, c.components[attr(checklist, "href")], benchmark
+	ds.collection, ds.component = root, c.components[attr(checklist, "href")]
+	benchmark := content(ds.component, benchmarkTag)
+	ds.benchmark = benchmark
 	links := c.catalog(checklist)
-	dictionary, err := c.dictionary(links)
+	dictionary, err := c.dictionary(checklist.Parent().Parent(), links)
 	if err != nil {
 		return err
 	}
@@ -46,7 +50,7 @@ func (ds *Datastream) readCollection(root *span) error {
 		case component == nil:
 		case component.name == "extended-component":
 			ds.scripts[href] = component
-		case content(component, "oval_definitions") != nil:
+		case content(component, ovalTag) != nil:
 			if documents[component] == nil {
 				doc := new(oval.Document)
 				documents[component] = doc
@@ -59,26 +63,24 @@ func (ds *Datastream) readCollection(root *span) error {
 					return nil
 				})
 			}
-			ds.documents[href] = documents[component]
+			ds.documents[href], ds.ovalSources[href] = documents[component], component
 		}
 	}
 	return work.Wait()
 }
 
 func newCollection(root *span) (*collection, error) {
-	switch root.name {
-	case collectionTag:
-	case "Benchmark":
-		return nil, errors.New("this is a bare XCCDF benchmark, with no checks in it; use the SCAP datastream (*-ds.xml, or DISA's SCAP benchmark)")
-	default:
+	if root.name != collectionTag {
 		return nil, fmt.Errorf("this is not a SCAP datastream: it holds %.80q", root.name)
 	}
 	c := &collection{root: root, components: map[string]*span{}, refs: map[string]*etree.Element{}}
 	for _, child := range root.children {
 		var err error
 		switch {
-		case child.name == "data-stream" && c.stream == nil:
-			c.stream, err = parseXML(child.raw)
+		case child.name == "data-stream":
+			var stream *etree.Element
+			stream, err = parseXML(child.raw)
+			c.streams = append(c.streams, stream)
 		case child.name == "component" || child.name == "extended-component":
 			var tag *etree.Element
 			if tag, err = child.parseTag(); err == nil {
@@ -89,13 +91,22 @@ func newCollection(root *span) (*collection, error) {
 			return nil, err
 		}
 	}
-	if c.stream == nil {
+	if len(c.streams) == 0 {
 		return nil, errors.New("the collection has no data-stream")
 	}
-	for _, ref := range c.stream.FindElements("*/component-ref") {
+	for _, ref := range c.componentRefs("*") {
 		c.refs["#"+attr(ref, "id")] = ref
 	}
 	return c, nil
+}
+
+// componentRefs lists those in a section of every data-stream.
+func (c *collection) componentRefs(section string) []*etree.Element {
+	var refs []*etree.Element
+	for _, stream := range c.streams {
+		refs = append(refs, stream.FindElements(section+"/component-ref")...)
+	}
+	return refs
 }
 
 // content returns the document in a component, if it has that root element.
@@ -106,14 +117,35 @@ func content(component *span, name string) *span {
 	return component.children[0]
 }
 
-// checklist returns the first benchmark, which is also OpenSCAP's choice.
-func (c *collection) checklist() (ref *etree.Element, benchmark *span) {
-	for _, ref := range c.stream.FindElements("checklists/component-ref") {
-		if benchmark := content(c.components[attr(ref, "href")], "Benchmark"); benchmark != nil {
-			return ref, benchmark
+// readChecklists lists the benchmarks, reads the embedded tailorings, and returns the reference to the wanted benchmark.
+func (ds *Datastream) readChecklists(c *collection, benchmarkID string) (chosen *etree.Element, err error) {
+	for _, ref := range c.componentRefs(checklists) {
+		link := attr(ref, "href")
+		if source := content(c.components[link], "Tailoring"); source != nil {
+			if err := ds.embedTailoring(source, "#"+attr(ref, "id"), link); err != nil {
+				return nil, err
+			}
+		}
+		benchmark := content(c.components[link], benchmarkTag)
+		if benchmark == nil {
+			continue
+		}
+		tag, err := benchmark.parseTag()
+		if err != nil {
+			return nil, err
+		}
+		id := attr(tag, "id")
+		if !slices.Contains(ds.Benchmarks, id) {
+			ds.Benchmarks = append(ds.Benchmarks, id)
+		}
+		if chosen == nil && (benchmarkID == "" || benchmarkID == id) {
+			chosen = ref
 		}
 	}
-	return nil, nil
+	if chosen == nil {
+		return nil, errors.New("the datastream has no XCCDF benchmark")
+	}
+	return chosen, nil
 }
 
 // catalog maps the names that a component uses to "#" and a component's id, or to a remote address.
@@ -128,9 +160,9 @@ func (c *collection) catalog(ref *etree.Element) map[Href]string {
 }
 
 // dictionary reads the CPE dictionaries, and adds the documents that they use to the benchmark's links.
-func (c *collection) dictionary(links map[Href]string) ([]cpeItem, error) {
+func (c *collection) dictionary(stream *etree.Element, links map[Href]string) ([]cpeItem, error) {
 	var items []cpeItem
-	for _, ref := range c.stream.FindElements("dictionaries/component-ref") {
+	for _, ref := range stream.FindElements("dictionaries/component-ref") {
 		list := content(c.components[attr(ref, "href")], "cpe-list")
 		if list == nil {
 			continue

@@ -15,6 +15,7 @@ type checkContent struct {
 	documents map[Href]*oval.Document
 	platforms map[PlatformID]Platform
 
+	hasCommands     bool // some document has a shellcommand object
 	platformDigests map[PlatformID]Digest
 }
 
@@ -24,6 +25,7 @@ func (ds *Datastream) checkContent(assumePlatform bool) *checkContent {
 		documents: maps.Clone(ds.documents),
 		platforms: map[PlatformID]Platform{},
 
+		hasCommands:     hasCommands(ds.documents),
 		platformDigests: map[PlatformID]Digest{},
 	}
 	for id, platform := range ds.platforms {

@@ -1,16 +1,22 @@
 package scap
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // Field names the part of a Selection that an error is about.
 type Field string
 
 // The fields of a Selection that hold names.
 const (
-	FieldProfile Field = "profile"
-	FieldValues  Field = "values"
-	FieldInclude Field = "include"
-	FieldExclude Field = "exclude"
+	FieldBenchmark Field = "benchmark"
+	FieldTailoring Field = "tailoring"
+	FieldOnly      Field = "only"
+	FieldProfile   Field = "profile"
+	FieldValues    Field = "values"
+	FieldInclude   Field = "include"
+	FieldExclude   Field = "exclude"
 )
 
 // UnknownError is a name in a Selection that matches nothing.
@@ -24,11 +30,11 @@ type UnknownError struct {
 func (e *UnknownError) Error() string {
 	kind := "rule"
 	switch e.Field {
-	case FieldProfile:
-		kind = "profile"
+	case FieldBenchmark, FieldTailoring, FieldProfile:
+		kind = string(e.Field)
 	case FieldValues:
 		kind = "value"
-	case FieldInclude, FieldExclude:
+	case FieldOnly, FieldInclude, FieldExclude:
 	}
 	return fmt.Sprintf("%s has no %s %q", e.Datastream, kind, e.Name)
 }
@@ -40,3 +46,13 @@ type ValueError struct {
 }
 
 func (e *ValueError) Error() string { return fmt.Sprintf("value %q %s", e.Name, e.Reason) }
+
+// StaleError lists all the rules and values that a tailoring switches on or sets, and that the datastream lacks.
+type StaleError struct {
+	Tailoring, Datastream string
+	IDs                   []string // short
+}
+
+func (e *StaleError) Error() string {
+	return fmt.Sprintf("%s names what %s does not have: %s", e.Tailoring, e.Datastream, strings.Join(e.IDs, ", "))
+}

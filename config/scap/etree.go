@@ -59,3 +59,17 @@ func line(el *etree.Element) string {
 	}
 	return strings.Join(strings.Fields(readTemplate(el).String()), " ")
 }
+
+// serialize writes an element as it is, carriage returns included.
+func serialize(el *etree.Element) []byte {
+	var out bytes.Buffer
+	el.WriteTo(&out, &etree.WriteSettings{CanonicalText: true, CanonicalAttrVal: true})
+	return out.Bytes()
+}
+
+// setAttrs sets attributes, given as name and value in turn.
+func setAttrs(el *etree.Element, attrs ...string) {
+	for i := 0; i < len(attrs); i += 2 {
+		el.CreateAttr(attrs[i], attrs[i+1])
+	}
+}

@@ -4,14 +4,21 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"path/filepath"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 )
 
-const collectionTag = "data-stream-collection"
+// The root elements of the files that Load reads.
+const (
+	collectionTag = "data-stream-collection"
+	benchmarkTag  = "Benchmark"
+	ovalTag       = "oval_definitions"
+)
 
-// Load reads a SCAP 1.2 or 1.3 source datastream: plain, or compressed with gzip, bzip2, zstd or zip.
-// The path may also be Baseline.
+// Load reads a SCAP 1.2 or 1.3 source datastream, an XCCDF benchmark with its checks beside it, or bare OVAL.
+// Each may be plain, or compressed with gzip, bzip2, zstd or zip. The path may also be Baseline.
 func Load(path string) (*Datastream, error) {
 	if IsBuiltin(path) {
 		return loadBuiltin(path)
@@ -20,33 +27,79 @@ func Load(path string) (*Datastream, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Parse(path, data)
+	return parseContent(path, data, besideFile(path))
 }
 
-// Parse is Load for a file that is already in memory. The datastream keeps data, which must not change.
-func Parse(name string, data []byte) (*Datastream, error) {
+// Parse is Load for a file that is already in memory, and so has nothing beside it unless it is an archive.
+// The datastream keeps data, which must not change.
+func Parse(name string, data []byte) (*Datastream, error) { return parseContent(name, data, nil) }
+
+func parseContent(name string, data []byte, beside neighbours) (*Datastream, error) {
 	ds := newDatastream(name)
+	sum := sha256.New()
+	var others [][]byte
 	var work errgroup.Group
 	work.Go(func() error {
-		ds.SHA256 = Sum(data)
-		return nil
+		_, err := sum.Write(data)
+		return err
 	})
 	work.Go(func() error {
-		root, err := unpack(data, collectionTag)
+		found, err := unpack(data, collectionTag, benchmarkTag, ovalTag)
 		if err != nil {
 			return err
 		}
-		return ds.readCollection(root)
+		if found.root.name == benchmarkTag || found.root.name == ovalTag {
+			if found.root, others, err = compose(found, filepath.Base(name), beside); err != nil {
+				return err
+			}
+		}
+		return ds.readCollection(found.root, "")
 	})
 	if err := work.Wait(); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
+	// The files beside a benchmark hold its checks, so a pin must cover them too.
+	if err := writeAll(sum, others...); err != nil {
+		return nil, err
+	}
+	ds.SHA256 = Digest(hex.EncodeToString(sum.Sum(nil)))
 	return ds, nil
+}
+
+// WithBenchmark returns the same file as one of its Benchmarks sees it. The id may be short or full.
+func (ds *Datastream) WithBenchmark(id string) (*Datastream, error) {
+	i := slices.IndexFunc(ds.Benchmarks, func(full string) bool { return id == full || id == shortID(full, "benchmark") })
+	switch {
+	case i < 0:
+		return nil, &UnknownError{Field: FieldBenchmark, Name: id, Datastream: ds.Name, Candidates: ds.BenchmarkNames()}
+	case ds.Benchmarks[i] == ds.BenchmarkID:
+		return ds, nil
+	}
+	// Reading a benchmark changes its spans, so each datastream has its own.
+	root, err := outline(ds.collection.raw)
+	other := newDatastream(ds.Name)
+	other.SHA256 = ds.SHA256
+	if err == nil {
+		err = other.readCollection(root, ds.Benchmarks[i])
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", ds.Name, err)
+	}
+	return other, nil
+}
+
+// BenchmarkNames gives the short ids of the Benchmarks.
+func (ds *Datastream) BenchmarkNames() []string {
+	names := make([]string, len(ds.Benchmarks))
+	for i, id := range ds.Benchmarks {
+		names[i] = shortID(id, "benchmark")
+	}
+	return names
 }
 
 // LoadManual reads a bare XCCDF 1.1 or 1.2 benchmark, such as DISA's manual STIG. It has no checks to run.
 func LoadManual(path string) (*Datastream, error) {
-	root, err := loadRoot(path, "Benchmark")
+	root, err := loadRoot(path, benchmarkTag)
 	if err != nil {
 		return nil, err
 	}
@@ -67,12 +120,13 @@ func loadRoot(path, want string) (*span, error) {
 }
 
 func parseRoot(name string, data []byte, want string) (*span, error) {
-	root, err := unpack(data, want)
+	found, err := unpack(data, want)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
+	root := found.root
 	if root.name != want {
-		return nil, fmt.Errorf("%s: expected an XCCDF <%s>, but the file holds %.80q", name, want, root.name)
+		return nil, fmt.Errorf("%s: expected a <%s>, but the file holds %.80q", name, want, root.name)
 	}
 	return root, nil
 }

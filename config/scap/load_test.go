@@ -144,11 +144,10 @@ func TestBadContent(t *testing.T) {
 		"rules in a cycle":       {stream(`<Rule id="a" extends="b"/><Rule id="b" extends="a"/>`), "a → b → a"},
 		"a rule extends a value": {stream(`<Rule id="a" extends="b"/><Value id="b"/>`), "there is no such Rule"},
 		"no id":                  {stream(`<Rule/>`), "a Rule has no id"},
-		"no such platform":       {stream(`<Rule id="R:a"><platform idref="#nope"/></Rule>`), `uses the platform "#nope"`},
 		"no benchmark":           {strings.Replace(good, `"#c-xccdf"`, `"#gone"`, 1), "no XCCDF benchmark"},
 		"OVAL cycle":             {strings.Replace(good, `<criterion test_ref="t"/>`, `<extend_definition definition_ref="one"/>`, 1), "refers to itself"},
 		"zip of several":         {string(zipped(t, "a.xml", good, "b.xml", good)), `2 files to choose from, such as ["a.xml" "b.xml"]`},
-		"zip of none":            {string(zipped(t, "a.xml", "<Benchmark/>")), "no XML file with a <data-stream-collection>"},
+		"zip of none":            {string(zipped(t, "a.xml", "<html/>")), "no XML file with a <data-stream-collection>"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := Parse("bad.xml", []byte(test.content))

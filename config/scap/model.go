@@ -12,8 +12,9 @@ import (
 // and is safe for concurrent use.
 type Datastream struct {
 	Name   string // the file's name, for messages
-	SHA256 Digest // of the file as stored, which is what a pin names
+	SHA256 Digest // of the file as stored and then of those beside it that it uses, which is what a pin names
 
+	Benchmarks  []string // the full ids of all that the file has; see WithBenchmark
 	BenchmarkID string
 	Title       string
 	Version     string
@@ -35,8 +36,12 @@ type Datastream struct {
 	plainText     map[string]string
 	platforms     map[PlatformID]Platform
 	documents     map[Href]*oval.Document
+	ovalSources   map[Href]*span // the components that the documents were read from
 	scripts       map[Href]*span
-	remote        map[Href]string // the addresses of checks that the datastream does not hold
+	tailorings    []*Tailoring         // those that the datastream holds
+	frameworks    map[string]Framework // by the address that references to each give
+	undefined     []PlatformID         // used, and defined nowhere
+	remote        map[Href]string      // the addresses of checks that the datastream does not hold
 }
 
 // Rule is a rule as the benchmark states it, before any profile.
@@ -59,6 +64,7 @@ type Rule struct {
 	checks  []checkSource
 	complex *complexSource
 	source  *span // its prose and fixes are parsed only when they are asked for
+	numbers func() map[Framework][]string
 }
 
 // Ident is a long-term identifier of a rule, such as a CCE or CCI.
@@ -110,6 +116,8 @@ type Profile struct {
 type Tailoring struct {
 	Name     string
 	Profiles []*Profile
+
+	links []string // what an embedded one may be called: "#" and its own id, or that of its component or reference
 }
 
 // Selection says what a site wants of a datastream.
@@ -118,9 +126,14 @@ type Selection struct {
 	Profile string
 	// Values maps short or full value ids to a text, or to one of the value's selectors.
 	Values map[string]string
-	// Include and Exclude hold rule names as Datastream.Match takes them. Exclude wins.
-	Include, Exclude []string
-	Tailoring        *Tailoring
+	// Only, Include and Exclude hold rule names as Datastream.Match takes them, and apply in that order.
+	// Unless Only is nil, it keeps those of the profile's rules that match.
+	Only, Include, Exclude []string
+	// Tailoring is a file's. EmbeddedTailoring is "#" and the id of one that the datastream holds.
+	Tailoring         *Tailoring
+	EmbeddedTailoring string
+	// IgnoreMissing lists the ids that a tailoring may name although the datastream lacks them.
+	IgnoreMissing []string
 	// AssumePlatform takes a rebuild or derivative for the system that the content was written for.
 	AssumePlatform bool
 	// FixesFrom lends its fixes, by STIG id, to the rules that have none.
@@ -133,6 +146,7 @@ type Policy struct {
 	Profile        *Profile
 	AssumePlatform bool
 	Rules          []*PolicyRule      // the selected ones, in document order
+	Deferred       []RuleID           // the profile's rules that Selection.Only leaves out
 	Values         map[ValueID]string // those that a selected rule's check or fix uses
 	SiteValues     map[ValueID]string // those that the Selection sets, used or not
 
@@ -158,6 +172,8 @@ type PolicyRule struct {
 	Check  RuleCheck
 	// CheckDigest changes when anything that decides the verdict does: check, platforms, role or values.
 	CheckDigest Digest
+	// RunsCommand says that judging the rule runs a program of the content's, as its check or for a platform.
+	RunsCommand bool
 
 	settings *settings
 }

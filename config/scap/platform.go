@@ -1,7 +1,6 @@
 package scap
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -20,7 +19,7 @@ type cpeItem struct {
 const linuxKernel = "cpe:/o:linux:linux_kernel:-"
 
 // readPlatforms defines every platform that the benchmark or one of its items names.
-func (ds *Datastream) readPlatforms(benchmark *etree.Element, dictionary []cpeItem) error {
+func (ds *Datastream) readPlatforms(benchmark *etree.Element, dictionary []cpeItem) {
 	for _, el := range benchmark.FindElements("platform-specification/platform/logical-test") {
 		ds.platforms[PlatformID("#"+attr(el.Parent(), "id"))] = readLogicalTest(el, dictionary)
 	}
@@ -32,12 +31,16 @@ func (ds *Datastream) readPlatforms(benchmark *etree.Element, dictionary []cpeIt
 		if _, defined := ds.platforms[id]; defined {
 			continue
 		}
-		if strings.HasPrefix(string(id), "#") {
-			return fmt.Errorf("the benchmark uses the platform %q, but does not define it", id)
+		// As in OpenSCAP, the "#" may be left out, and a platform that nothing defines holds nowhere.
+		if platform, defined := ds.platforms["#"+id]; defined {
+			ds.platforms[id] = platform
+			continue
 		}
 		ds.platforms[id] = cpePlatform(string(id), dictionary)
+		if ds.platforms[id].Operator == Or && len(ds.platforms[id].Children) == 0 {
+			ds.undefined = append(ds.undefined, id)
+		}
 	}
-	return nil
 }
 
 func readLogicalTest(el *etree.Element, dictionary []cpeItem) Platform {

@@ -2,6 +2,7 @@ package scap
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -14,31 +15,6 @@ const (
 	ProfileDefault = "(default)"
 )
 
-// ParseTailoring reads an XCCDF 1.2 tailoring file.
-func ParseTailoring(name string, data []byte) (*Tailoring, error) {
-	source, err := parseRoot(name, data, "Tailoring")
-	if err != nil {
-		return nil, err
-	}
-	tailoring := &Tailoring{Name: name}
-	for _, child := range source.children {
-		if child.name != "Profile" {
-			continue
-		}
-		el, err := parseXML(child.raw)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
-		}
-		profile := readProfile(el, child)
-		profile.tailoring = tailoring
-		tailoring.Profiles = append(tailoring.Profiles, profile)
-	}
-	if len(tailoring.Profiles) == 0 {
-		return nil, fmt.Errorf("%s: the tailoring has no profile", name)
-	}
-	return tailoring, nil
-}
-
 func readProfile(el *etree.Element, source *span) *Profile {
 	id := attr(el, "id")
 	return &Profile{
@@ -50,6 +26,8 @@ func readProfile(el *etree.Element, source *span) *Profile {
 		source:   source,
 	}
 }
+
+func (p *Profile) is(name string) bool { return p.ID == name || p.FullID == name }
 
 // visibleProfiles puts a tailoring's profiles first, since they may shadow the benchmark's.
 func (ds *Datastream) visibleProfiles(tailoring *Tailoring) []*Profile {
@@ -66,12 +44,12 @@ func (ds *Datastream) findProfile(name string, tailoring *Tailoring) (*Profile, 
 	case ProfileDefault:
 		return &Profile{ID: name, FullID: name, Title: "The benchmark's default rules"}, nil
 	}
-	unknown := &UnknownError{Field: FieldProfile, Name: name, Datastream: ds.Name}
+	unknown := &UnknownError{Field: FieldProfile, Name: name, Datastream: ds.Name, Candidates: ds.embeddedProfiles()}
 	for _, profile := range ds.visibleProfiles(tailoring) {
 		if profile.abstract {
 			continue
 		}
-		if profile.ID != name && profile.FullID != name {
+		if !profile.is(name) {
 			unknown.Candidates = append(unknown.Candidates, profile.ID)
 			continue
 		}
@@ -94,7 +72,8 @@ func (ds *Datastream) lineage(profile *Profile, tailoring *Tailoring) ([]*Profil
 		if profile.tailoring == nil || profile.extends == profile.FullID {
 			candidates = ds.Profiles
 		}
-		at := slices.IndexFunc(candidates, func(p *Profile) bool { return p.FullID == profile.extends })
+		upgraded := upgradedID(profile.extends, "profile")
+		at := slices.IndexFunc(candidates, func(p *Profile) bool { return p.FullID == profile.extends || p.FullID == upgraded })
 		if at < 0 {
 			return nil, fmt.Errorf("the profile %q extends %q, which %s does not have", profile.ID, profile.extends, ds.Name)
 		}
@@ -126,6 +105,7 @@ type choices struct {
 	selected map[*item]bool
 	refined  map[*item]refinement
 	settings *settings
+	stale    []string // the ids that a tailoring names, and the datastream lacks
 }
 
 func (ds *Datastream) choose(profile *Profile, tailoring *Tailoring) (*choices, error) {
@@ -181,15 +161,18 @@ func (ds *Datastream) applyEntry(c *choices, entry *etree.Element, from *Tailori
 		known = len(values) > 0
 	}
 	if !known && from != nil {
-		return fmt.Errorf("%s: <%s> names %q, which %s does not have", from.Name, entry.Tag, idref, ds.Name)
+		c.stale = append(c.stale, idref)
 	}
 	return nil
 }
 
 // itemsCalled finds an item by its id, or else the members of a cluster.
 func (ds *Datastream) itemsCalled(idref string) []*item {
-	if it := ds.itemsByID[idref]; it != nil {
-		return []*item{it}
+	// A tailoring for a benchmark of XCCDF 1.1 has the ids from before the upgrade.
+	for _, id := range []string{idref, upgradedID(idref, "rule"), upgradedID(idref, "group")} {
+		if it := ds.itemsByID[id]; it != nil {
+			return []*item{it}
+		}
 	}
 	return ds.clusters[idref]
 }
@@ -203,20 +186,17 @@ func (ds *Datastream) valuesCalled(idref string) []*Value {
 }
 
 // settle turns each item's own flag into whether it is in effect: its groups must be selected too, and its
-// requires and conflicts met. Like OpenSCAP it makes one pass in document order. Forced rules stay in.
+// requires and conflicts met. Like OpenSCAP it makes one pass in document order, in which requires and conflicts
+// look at the other item's own flag, and not at its groups'. Forced rules stay in.
 func (ds *Datastream) settle(selected map[*item]bool, forced map[*item]bool) {
-	inherit := func(it *item) {
-		selected[it] = forced[it] || selected[it] && (it.parent == nil || selected[it.parent])
-	}
-	for _, it := range ds.items {
-		inherit(it)
-	}
-	isOn := func(id string) bool { return selected[ds.itemsByID[id]] }
+	flags := maps.Clone(selected)
+	isOn := func(id string) bool { return flags[ds.itemsByID[id]] }
 	isUnmet := func(anyOf []string) bool { return !slices.ContainsFunc(anyOf, isOn) }
 	for _, it := range ds.items {
-		if slices.ContainsFunc(it.conflicts, isOn) || slices.ContainsFunc(it.requires, isUnmet) {
-			selected[it] = false
+		reached := flags[it] && (it.parent == nil || selected[it.parent])
+		if reached && !forced[it] && (slices.ContainsFunc(it.conflicts, isOn) || slices.ContainsFunc(it.requires, isUnmet)) {
+			reached, flags[it] = false, false
 		}
-		inherit(it)
+		selected[it] = reached || forced[it]
 	}
 }

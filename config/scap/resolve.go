@@ -10,15 +10,18 @@ import (
 )
 
 // Resolve applies a selection. It reports all the selection's faults together, joined as errors.Join does;
-// those about one name are an *UnknownError or a *ValueError.
+// those about one name are an *UnknownError or a *ValueError, and a tailoring's are a *StaleError.
 func (ds *Datastream) Resolve(sel Selection) (*Policy, error) {
 	r := &resolver{ds: ds, assume: sel.AssumePlatform, siteValues: map[ValueID]string{}}
-	profile, profileErr := ds.findProfile(sel.Profile, sel.Tailoring)
+	tailoring, err := ds.tailoringFor(sel)
+	if err != nil {
+		return nil, err
+	}
+	profile, profileErr := ds.findProfile(sel.Profile, tailoring)
 	if profileErr != nil {
 		profile = &Profile{} // Go on, to find the other faults.
 	}
-	var err error
-	if r.choices, err = ds.choose(profile, sel.Tailoring); err != nil {
+	if r.choices, err = ds.choose(profile, tailoring); err != nil {
 		return nil, err
 	}
 	if sel.FixesFrom != nil && sel.FixesFrom != ds {
@@ -26,8 +29,9 @@ func (ds *Datastream) Resolve(sel Selection) (*Policy, error) {
 			return nil, err
 		}
 	}
-	if errs := slices.Concat([]error{profileErr}, r.selectRules(sel), r.setValues(sel.Values)); errors.Join(errs...) != nil {
-		return nil, errors.Join(errs...)
+	staleErr := r.staleError(ds, tailoring, sel.IgnoreMissing)
+	if err := errors.Join(slices.Concat([]error{profileErr, staleErr}, r.selectRules(sel), r.setValues(sel.Values))...); err != nil {
+		return nil, err
 	}
 	r.content = ds.checkContent(sel.AssumePlatform)
 	return r.policy(profile)
@@ -41,25 +45,41 @@ type resolver struct {
 	content *checkContent
 
 	siteValues map[ValueID]string
+	deferred   []RuleID
 }
 
 func (r *resolver) selectRules(sel Selection) (errs []error) {
-	forced := map[*item]bool{}
-	mark := func(field Field, names []string, on bool) {
+	named := func(field Field, names []string) map[*item]bool {
+		items := map[*item]bool{}
 		for _, name := range names {
-			rules := r.ds.Match(name)
-			if len(rules) == 0 {
-				errs = append(errs, &UnknownError{Field: field, Name: name, Datastream: r.ds.Name, Candidates: r.ds.RuleNames()})
+			rules := r.ds.match(name, r.severity)
+			// That no rule has some severity is no misspelling.
+			if _, isSeverity := SeverityFloor(name); len(rules) == 0 && !isSeverity {
+				errs = append(errs, &UnknownError{Field: field, Name: name, Datastream: r.ds.Name, Candidates: r.ds.NamesLike(name)})
 			}
 			for _, rule := range rules {
-				r.selected[rule.item], forced[rule.item] = on, on
+				items[rule.item] = true
 			}
 		}
+		return items
 	}
-	mark(FieldInclude, sel.Include, true)
-	mark(FieldExclude, sel.Exclude, false)
+	wanted, forced := named(FieldOnly, sel.Only), named(FieldInclude, sel.Include)
+	maps.Copy(r.selected, forced)
+	for it := range named(FieldExclude, sel.Exclude) {
+		r.selected[it], forced[it] = false, false
+	}
 	r.ds.settle(r.selected, forced)
+	// This comes last, so that a rule is not dropped because one that it requires is left for later.
+	for _, rule := range r.ds.Rules {
+		if sel.Only != nil && r.selected[rule.item] && !wanted[rule.item] && !forced[rule.item] {
+			r.selected[rule.item], r.deferred = false, append(r.deferred, rule.ID)
+		}
+	}
 	return errs
+}
+
+func (r *resolver) severity(rule *Rule) Severity {
+	return cmp.Or(r.refined[rule.item].severity, rule.Severity)
 }
 
 func (r *resolver) setValues(values map[string]string) (errs []error) {
@@ -105,6 +125,7 @@ func (r *resolver) policy(profile *Profile) (*Policy, error) {
 		Profile:        profile,
 		AssumePlatform: r.assume,
 		Values:         map[ValueID]string{},
+		Deferred:       r.deferred,
 		SiteValues:     r.siteValues,
 		content:        r.content,
 		byID:           map[RuleID]*PolicyRule{},
@@ -153,14 +174,14 @@ func firstOfEachValue(errs []error) []error {
 // complete fills in a selected rule, and returns the values that it uses.
 func (r *resolver) complete(rule *PolicyRule) (map[ValueID]string, error) {
 	refined, isRefined := r.refined[rule.item]
-	rule.Severity, rule.Role = cmp.Or(refined.severity, rule.Rule.Severity), rule.role
+	rule.Severity, rule.Role = r.severity(rule.Rule), rule.role
 	if isRefined {
 		rule.Role, rule.CheckSelector = refined.role, refined.selector
 	}
 
 	binder := &checkBinder{content: r.content, settings: r.settings, selector: refined.selector, used: map[ValueID]string{}}
 	rule.Check = RuleCheck{ID: rule.ID, Role: rule.Role, Platforms: rule.item.platformLists(), Check: binder.ruleCheck(rule.Rule)}
-	rule.CheckDigest = r.content.digest(rule.Check)
+	rule.CheckDigest, rule.RunsCommand = r.content.digest(rule.Check), r.content.runsCommand(rule.Check)
 
 	f, err := r.settings.ownFix(rule.Rule, r.assume)
 	if err == nil && f.script == "" && f.absent == "" && r.lender != nil {

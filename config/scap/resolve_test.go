@@ -74,11 +74,12 @@ func TestBadSelection(t *testing.T) {
 		return Selection{Profile: "site", Tailoring: tailor(t, `<Profile id="P:site">`+entries+`</Profile>`)}
 	}
 	for want, sel := range map[string]Selection{
-		"cycle: loop1 → loop2 → loop1":               {Profile: "loop1"},
-		`extends "xccdf_t_profile_gone"`:             {Profile: "orphan"},
-		`no profile "base"`:                          {Profile: "base"},
-		`site.xml: <select> names "xccdf_t_rule_z"`:  site(`<select idref="R:z" selected="true"/>`),
-		`<set-value> names "xccdf_t_value_z"`:        site(`<set-value idref="V:z">1</set-value>`),
+		"cycle: loop1 → loop2 → loop1":   {Profile: "loop1"},
+		`extends "xccdf_t_profile_gone"`: {Profile: "orphan"},
+		`no profile "base"`:              {Profile: "base"},
+		"site.xml names what test-ds.xml does not have: x, y, z": site(
+			`<select idref="R:x" selected="true"/><select idref="R:off" selected="false"/><select idref="G:y" selected="true"/>` +
+				`<set-value idref="V:z">1</set-value>`),
 		`would have no effect; its own profile is "`: {Profile: "child", Tailoring: site("").Tailoring},
 	} {
 		_, err := ds.Resolve(sel)

@@ -2,10 +2,10 @@ package scap
 
 import (
 	"bytes"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/beevik/etree"
 )
@@ -86,6 +86,7 @@ func (ds *Datastream) addRule(rule *Rule) {
 	if slices.ContainsFunc(ds.Find(string(rule.ID)), func(other *Rule) bool { return other.ID == rule.ID }) {
 		rule.ID = RuleID(rule.FullID)
 	}
+	rule.numbers = sync.OnceValue(func() map[Framework][]string { return ds.readNumbers(rule) })
 	ds.Rules = append(ds.Rules, rule)
 	for _, name := range append(rule.Names(), rule.FullID) {
 		key := strings.ToLower(name)
@@ -98,49 +99,4 @@ func (ds *Datastream) addRule(rule *Rule) {
 // Names lists what the rule may be called, apart from its full id.
 func (r *Rule) Names() []string {
 	return slices.Concat([]string{string(r.ID)}, r.STIGIDs, r.VulnIDs, r.CCEs)
-}
-
-// RuleNames lists the Names of all rules, from which to suggest one.
-func (ds *Datastream) RuleNames() []string {
-	var names []string
-	for _, rule := range ds.Rules {
-		names = append(names, rule.Names()...)
-	}
-	return names
-}
-
-// Find returns the rules with that short id, full id, STIG id, V- id or CCE, in any letter case.
-// Only DISA's ids can name more than one.
-func (ds *Datastream) Find(name string) []*Rule {
-	found := ds.ruleNames[strings.ToLower(strings.TrimSpace(name))]
-	for _, rule := range found {
-		if string(rule.ID) == name || rule.FullID == name {
-			return []*Rule{rule}
-		}
-	}
-	// DISA's rule ids hold a revision, which changes with each release while the requirement stays.
-	if m := vulnID.FindStringSubmatch(strings.ToUpper(name)); m != nil && len(found) == 0 {
-		found = ds.ruleNames[strings.ToLower(m[1])]
-	}
-	return slices.Clone(found)
-}
-
-// Match is Find, and also takes a shell pattern such as "partition_for_*".
-func (ds *Datastream) Match(pattern string) []*Rule {
-	if !strings.ContainsAny(pattern, "*?[") {
-		return ds.Find(pattern)
-	}
-	pattern = strings.ToLower(pattern)
-	matches := func(name string) bool {
-		ok, _ := path.Match(pattern, strings.ToLower(name)) // A malformed pattern matches nothing.
-		return ok
-	}
-	var found []*Rule
-	for _, rule := range ds.Rules {
-		// Full ids count only where they are asked for, or "*content*" would match every rule.
-		if slices.ContainsFunc(rule.Names(), matches) || strings.HasPrefix(pattern, "xccdf_") && matches(rule.FullID) {
-			found = append(found, rule)
-		}
-	}
-	return found
 }

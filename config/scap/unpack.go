@@ -76,25 +76,38 @@ func fill(r io.Reader, buf []byte) (n int, err error) {
 	return n, err
 }
 
-// unpack decompresses a file by what it holds, whatever its name, and outlines the XML in it.
-// From a zip archive it takes the one document whose root element is called root.
-func unpack(data []byte, root string) (*span, error) {
-	data, err := decompress(data, root)
+// unpacked is the XML that a file holds.
+type unpacked struct {
+	root *span
+	// archive and member say where in a zip archive it was found.
+	archive *zip.Reader
+	member  string
+}
+
+// unpack decompresses a file by what it holds, whatever its name, and outlines the XML in it. From a zip archive
+// it takes the one document with the first of the root elements that any has.
+func unpack(data []byte, roots ...string) (found unpacked, err error) {
+	if bytes.HasPrefix(data, []byte("PK\x03\x04")) {
+		data, err = found.unzip(data, roots)
+	} else {
+		data, err = decompress(data)
+	}
 	switch {
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		return nil, fmt.Errorf("%w: its compressed data ends early", ErrTruncated)
+		return found, fmt.Errorf("%w: its compressed data ends early", ErrTruncated)
 	case err != nil:
-		return nil, err
+		return found, err
 	}
 	if !utf8.Valid(data) {
 		if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil || !utf8.Valid(data) {
-			return nil, errors.New("the file is neither XML in UTF-8 or UTF-16, nor compressed with gzip, bzip2, zstd or zip")
+			return found, errors.New("the file is neither XML in UTF-8 or UTF-16, nor compressed with gzip, bzip2, zstd or zip")
 		}
 	}
-	return outline(data)
+	found.root, err = outline(data)
+	return found, err
 }
 
-func decompress(data []byte, root string) ([]byte, error) {
+func decompress(data []byte) ([]byte, error) {
 	starts := func(magic string) bool { return bytes.HasPrefix(data, []byte(magic)) }
 	switch {
 	case starts("\x1f\x8b"):
@@ -107,8 +120,6 @@ func decompress(data []byte, root string) ([]byte, error) {
 		return ReadLimited(bzip2.NewReader(bytes.NewReader(data)), 0)
 	case starts("\x28\xb5\x2f\xfd"):
 		return unzstd(data)
-	case starts("PK\x03\x04"):
-		return unzip(data, root)
 	}
 	return data, nil
 }
@@ -131,26 +142,29 @@ func unzstd(data []byte) ([]byte, error) {
 	return data, err
 }
 
-func unzip(data []byte, root string) ([]byte, error) {
+func (u *unpacked) unzip(data []byte, roots []string) ([]byte, error) {
 	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
 	if err != nil {
 		return nil, fmt.Errorf("%w, or is a damaged zip archive", ErrTruncated)
 	}
 	var found []*zip.File
 	var names []string
-	for _, file := range archive.File {
-		if strings.EqualFold(path.Ext(file.Name), ".xml") && mentions(file, root) {
-			found, names = append(found, file), append(names, file.Name)
+	for i := 0; i < len(roots) && len(found) == 0; i++ {
+		for _, file := range archive.File {
+			if strings.EqualFold(path.Ext(file.Name), ".xml") && mentions(file, roots[i]) {
+				found, names = append(found, file), append(names, file.Name)
+			}
 		}
 	}
 	switch {
 	case len(found) == 0:
-		return nil, fmt.Errorf("the archive has no XML file with a <%s>", root)
+		return nil, fmt.Errorf("the archive has no XML file with a <%s>", roots[0])
 	case len(found) > 1:
 		return nil, fmt.Errorf("the archive has %d files to choose from, such as %q; extract the one you want", len(names), names[:2])
 	case found[0].UncompressedSize64 > MaxSize:
 		return nil, ErrTooLarge
 	}
+	u.archive, u.member = archive, found[0].Name
 	r, err := found[0].Open()
 	if err != nil {
 		return nil, err

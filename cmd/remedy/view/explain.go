@@ -19,7 +19,7 @@ type Explanation struct {
 	SID      sid.SID       `json:"sid,omitempty"`
 	Title    string        `json:"title"`
 	Severity scap.Severity `json:"severity"`
-	// IDs are the rule's other names: STIG ids, V- ids and CCEs.
+	// IDs are the rule's other names: STIG ids, V- ids, CCEs, and its CIS and NIST numbers.
 	IDs         []string                `json:"ids,omitempty"`
 	Description string                  `json:"description,omitempty"`
 	Rationale   string                  `json:"rationale,omitempty"`

@@ -16,6 +16,7 @@ const tailoredProfile = "xccdf_remedy_profile_resolved"
 // with the site's values. It is plain data, which the agent is sent.
 type Content struct {
 	Datastream []byte // compressed with zstd
+	Benchmark  string // its full id
 	Tailoring  []byte
 	Rules      []Rule
 }
@@ -35,7 +36,7 @@ func Pack(policy *scap.Policy) (*Content, error) {
 	if err != nil {
 		return nil, err
 	}
-	content := &Content{Datastream: encoder.EncodeAll(policy.Datastream.XML(), nil)}
+	content := &Content{Datastream: encoder.EncodeAll(policy.Datastream.XML(), nil), Benchmark: policy.Datastream.BenchmarkID}
 	for _, rule := range policy.Rules {
 		content.Rules = append(content.Rules, Rule{ID: rule.ID, FullID: rule.FullID})
 	}
@@ -48,7 +49,7 @@ func tailoring(policy *scap.Policy) *etree.Document {
 	doc := etree.NewDocument()
 	doc.WriteSettings.CanonicalText = true // Keeps a carriage return in a value.
 	root := doc.CreateElement("Tailoring")
-	root.CreateAttr("xmlns", "http://checklists.nist.gov/xccdf/1.2")
+	root.CreateAttr("xmlns", scap.XCCDFNamespace)
 	root.CreateAttr("id", "xccdf_remedy_tailoring_resolved")
 	version := root.CreateElement("version")
 	version.CreateAttr("time", "1970-01-01T00:00:00Z")

@@ -77,6 +77,9 @@ func (s Scanner) run(ctx context.Context, rules []Rule) (progress, complaints st
 		return "", "", fmt.Errorf("write the content for oscap: %w", err)
 	}
 	args := []string{"xccdf", "eval", "--progress", "--tailoring-file", filepath.Join(dir, tailoringFile), "--profile", tailoredProfile}
+	if s.Content.Benchmark != "" {
+		args = append(args, "--benchmark-id", s.Content.Benchmark)
+	}
 	for _, rule := range rules {
 		args = append(args, "--rule", rule.FullID)
 	}
