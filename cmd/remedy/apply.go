@@ -38,7 +38,7 @@ func (a *app) applyCommand() *cobra.Command {
 	flags.StringVar(&c.within, "within", "", "plan afresh, and carry out only what the approved `PLAN` holds")
 	flags.StringVar(&c.out, "out", "", "save the final state, with the run's before and after, in `FILE`")
 	flags.BoolVar(&c.autoApprove, "auto-approve", false, "do not ask")
-	flags.BoolVar(&c.noRehearse, "no-rehearse", false, "plan without the sandbox; the guard stays on")
+	flags.BoolVar(&c.noRehearse, "no-rehearse", false, "do without the sandbox, also where the host can give none; the guard stays on")
 	flags.BoolVar(&c.opts.NoReboot, "no-reboot", false, "apply fixes that need a reboot, and leave the reboot pending")
 	flags.BoolVar(&c.opts.RetryFailed, "retry-failed", false, "try again a family that has failed on a host")
 	flags.BoolVar(&c.opts.RestoreOld, "restore-old-snapshot", false, restoreOldUsage)
@@ -106,6 +106,7 @@ func (c *applyCall) savedPlan(path string) (*plan.Plan, error) {
 	}
 	c.targets = slices.DeleteFunc(c.targets, func(t planner.Target) bool { return p.Host(t.Name) == nil })
 	c.noteStillHeld(p)
+	c.leaveUnrehearsed(p)
 	return p, nil
 }
 
@@ -132,7 +133,8 @@ func (c *applyCall) freshPlan(ctx context.Context) (*plan.Plan, error) {
 		}
 		c.printCaveats(p)
 	}
-	if !c.autoApprove && slices.ContainsFunc(p.Hosts, func(h plan.Host) bool { return h.HasWork() }) {
+	c.leaveUnrehearsed(p)
+	if !c.autoApprove && slices.ContainsFunc(c.targets, func(t planner.Target) bool { return p.Host(t.Name).HasWork() }) {
 		return p, c.confirm("Apply this plan?")
 	}
 	return p, nil

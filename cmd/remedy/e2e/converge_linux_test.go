@@ -126,4 +126,18 @@ func TestPlanShowsScriptsWhereThereIsNoSandbox(t *testing.T) {
 	if planned, text := planOf(t, c); planned.Rehearsed || !strings.Contains(text, "namespaces") || !strings.Contains(text, "echo Example >/etc/motd") {
 		t.Errorf("the plan gives no reason, or no script:\n%s", text)
 	}
+	for _, format := range []string{"text", "markdown"} {
+		text := c.run(t, 0, "show", "plan.json", "--format", format).stdout()
+		if at := strings.Index(text, "Not rehearsed, so nothing is held"); at < 0 || at > strings.Index(text, "motd") {
+			t.Errorf("the %s does not say first that nothing was rehearsed:\n%s", format, text)
+		}
+	}
+	for _, args := range [][]string{{"--auto-approve"}, {"plan.json"}, {"--auto-approve", "--within", "plan.json"}} {
+		if said := c.run(t, 1, append([]string{"apply"}, args...)...).stderr(); !strings.Contains(said, "--no-rehearse") {
+			t.Errorf("apply %v names no way out: %s", args, said)
+		}
+	}
+	h.Run(t, "test $(grep -c Example /etc/motd) = 0")
+	c.run(t, 0, "apply", "plan.json", "--no-rehearse")
+	h.Run(t, "grep Example /etc/motd")
 }

@@ -37,13 +37,19 @@ func confine() (c Confinement, release func(), err error) {
 	}
 	c.Env = []string{id.mark()}
 	// A kernel with cgroup.kill can also start a process in a cgroup.
-	if exists("/sys/fs/cgroup/cgroup.controllers") && os.Mkdir(id.cgroup(), 0o755) == nil && exists(id.cgroup()+"/cgroup.kill") {
+	if hasClone3() && exists("/sys/fs/cgroup/cgroup.controllers") && os.Mkdir(id.cgroup(), 0o755) == nil && exists(id.cgroup()+"/cgroup.kill") {
 		c.Cgroup, _ = os.Open(id.cgroup()) // the mark is enough
 	}
 	return c, func() {
 		c.Cgroup.Close()
 		id.forget()
 	}, nil
+}
+
+// hasClone3 is false under the filters of Docker and of systemd's RestrictNamespaces. No other call starts a process in a cgroup.
+func hasClone3() bool {
+	_, _, errno := unix.Syscall(unix.SYS_CLONE3, 0, 0, 0)
+	return errno == unix.EINVAL
 }
 
 func (id fixID) forget() {
