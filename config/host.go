@@ -28,6 +28,8 @@ type Host struct {
 	Vars       map[string]Text
 	Scanner    Scanner
 	Disposable bool
+	// JumpedBy names the hosts whose proxy_jump goes through this one.
+	JumpedBy []string
 
 	Profile *Profile
 	*RuleSet

@@ -173,6 +173,7 @@ func (l *loader) resolve(ctx context.Context) *Config {
 			cfg.Hosts = append(cfg.Hosts, entry.Host)
 		}
 	}
+	findJumpHosts(cfg.Hosts)
 	book.warnUnused()
 	for _, b := range slices.Concat(l.blocks[kindProfile], []*block{nil}) {
 		if standIn := (&Host{Name: "any host", Profile: resolved[b]}); len(l.hosts) == 0 && standIn.Profile != nil {

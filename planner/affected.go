@@ -5,8 +5,18 @@ import (
 
 	"remedy/planner/hazard"
 	"remedy/planner/plan"
+	"remedy/planner/sid"
 	"remedy/planner/state"
 )
+
+// judge words a harm of a rehearsed fix, and says whether the fix is held for it.
+func judge(c *plan.Change, harm state.Harm) (finding sid.Finding, hold bool) {
+	finding, hold = hazard.Judge(harm, c.Rehearsal.Harms, c.Step.Accept)
+	if hold && len(c.Rehearsal.HeldItems) > 0 {
+		finding.WayOut = hazard.WayOutOfItems(c.Rule, c.Rehearsal, c.Step.Accept)
+	}
+	return finding, hold
+}
 
 // affected lists, once each, the uses that the rehearsed fixes bear on. It must follow all holds.
 func affected(changes []plan.Change) (all []plan.Affected) {
@@ -25,7 +35,7 @@ func affected(changes []plan.Change) (all []plan.Affected) {
 			continue
 		}
 		for _, harm := range c.Rehearsal.Harms {
-			finding, hold := hazard.Judge(harm, c.Step.Accept)
+			finding, hold := judge(c, harm)
 			switch {
 			case harm.Use.Kind == "":
 			case hold:
@@ -36,6 +46,15 @@ func affected(changes []plan.Change) (all []plan.Affected) {
 			default:
 				add(c, harm.Use, plan.Changed, "")
 			}
+		}
+		if c.Action == plan.Hold {
+			continue
+		}
+		for _, harm := range c.Rehearsal.Avoided {
+			add(c, harm.Use, plan.ItemHeld, hazard.WayOutOfItems(c.Rule, c.Rehearsal, c.Step.Accept))
+		}
+		for _, use := range c.Rehearsal.Adapted {
+			add(c, use, plan.Adapted, "")
 		}
 	}
 	return all

@@ -171,6 +171,9 @@ func (b *builder) decideJudged(rule *config.Rule, c *plan.Change) {
 		c.Raise(sid.RebootOwed.Findingf("The fix was applied during this boot, and takes effect at the next."))
 	}
 	b.addRehearsal(rule, c)
+	if b.target.Approved != nil {
+		c.Step = c.Step.Holding(b.target.Approved.Change(rule.ID).Step.Held)
+	}
 }
 
 // madeToFail reports whether a rehearsed fix breaks the rule, or makes it applicable.
@@ -205,13 +208,24 @@ func (b *builder) addRehearsal(rule *config.Rule, c *plan.Change) {
 		return
 	}
 	for _, harm := range c.Rehearsal.Harms {
-		if finding, hold := hazard.Judge(harm, c.Step.Accept); hold {
+		if finding, hold := judge(c, harm); hold {
 			c.Hold(finding)
 		} else {
 			c.Raise(finding)
 		}
 	}
-	if c.Action != plan.Hold && c.Rehearsal.Prediction == state.WillFail {
+	if c.Action == plan.Hold {
+		return
+	}
+	for _, use := range c.Rehearsal.Adapted {
+		c.Raise(sid.FixAdapted.Findingf("%s", use.Loses))
+	}
+	if len(c.Rehearsal.HeldItems) > 0 {
+		c.Step = c.Step.Holding(c.Rehearsal.HeldItems)
+		for _, finding := range hazard.HeldItems(rule.ID, c.Rehearsal, c.Step.Accept) {
+			c.Raise(finding)
+		}
+	} else if c.Rehearsal.Prediction == state.WillFail {
 		c.Raise(sid.FixWillNotPass.Findingf("The rule will still fail after its fix."))
 	}
 }

@@ -28,7 +28,9 @@ type Step struct {
 	Script string      `json:"script"`
 	Edits  []edit.Edit `json:"edits,omitempty"`
 	// Except lists the items that the edits leave as they are. A directory stands for all below it.
-	Except  []edit.Item   `json:"except,omitempty"`
+	Except []edit.Item `json:"except,omitempty"`
+	// Held are those of Except that are left out because this host uses them, and not because the configuration says so.
+	Held    []edit.Item   `json:"held,omitempty"`
 	Source  Source        `json:"source"`
 	After   []scap.RuleID `json:"after,omitempty"`
 	Timeout Duration      `json:"timeout"`
@@ -50,9 +52,26 @@ func (s *Step) digest() scap.Digest {
 	parts := []string{string(s.Rule), s.Bash(), fmt.Sprint(s.After, s.Accept, s.Last)}
 	if len(s.Edits) > 0 {
 		edits, _ := json.Marshal(s.Edits) // they are plain data
-		parts = append(parts, string(edits), fmt.Sprintf("%q", s.Except))
+		// To hold an item is to do less, so it needs no approval of its own.
+		waived := slices.DeleteFunc(slices.Clone(s.Except), func(item edit.Item) bool { return slices.Contains(s.Held, item) })
+		parts = append(parts, string(edits), fmt.Sprintf("%q", waived))
 	}
 	return scap.DigestOf(parts...)
+}
+
+// Holding returns a step that also leaves the items as they are.
+func (s *Step) Holding(items []edit.Item) *Step {
+	if len(items) == 0 {
+		return s
+	}
+	narrowed := *s
+	narrowed.Except, narrowed.Held = slices.Clone(s.Except), slices.Clone(s.Held)
+	for _, item := range items {
+		if !slices.Contains(narrowed.Except, item) {
+			narrowed.Except, narrowed.Held = append(narrowed.Except, item), append(narrowed.Held, item)
+		}
+	}
+	return &narrowed
 }
 
 // HasItems reports whether Except can leave anything out of the step.

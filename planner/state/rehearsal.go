@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"remedy/config/scap"
+	"remedy/planner/edit"
 	"remedy/planner/sid"
 )
 
@@ -13,6 +14,9 @@ type Rehearsal struct {
 	Unavailable string `json:"unavailable,omitempty"`
 	// Untried says, a sentence each, what the sandbox could not try on this host.
 	Untried []string `json:"untried,omitempty"`
+	// OpenPorts are those that a firewall must leave open, and LogIn the accounts that sshd must admit.
+	OpenPorts []string `json:"open_ports,omitempty"`
+	LogIn     []string `json:"log_in,omitempty"`
 	// Unforeseen lists the rules that did not fail in the sandbox, but may on the host.
 	Unforeseen []scap.RuleID `json:"unforeseen,omitempty"`
 	// AlsoMet lists the failing rules that have no fix, but that the fixes of others met.
@@ -56,6 +60,11 @@ type RehearsedFix struct {
 	Breaks  []scap.RuleID `json:"breaks,omitempty"`
 	Enables []scap.RuleID `json:"enables,omitempty"`
 	Harms   []Harm        `json:"harms,omitempty"`
+	// HeldItems are those that the fix had to leave alone, and Avoided is the harm that it would else have done.
+	HeldItems []edit.Item `json:"held_items,omitempty"`
+	Avoided   []Harm      `json:"avoided,omitempty"`
+	// Adapted lists what the fix does in order to keep a use.
+	Adapted []Use `json:"adapted,omitempty"`
 	// Output is the end of what the fix printed, kept where it did not bring the rule to pass.
 	Output string `json:"output,omitempty"`
 }
@@ -107,7 +116,19 @@ type Harm struct {
 }
 
 // Holds reports whether the harm stops a fix whose rule accepts the given hazards. Harm that lies in the
-// future only warns.
+// future, or of which there is no evidence, only warns.
 func (h Harm) Holds(accept []sid.SID) bool {
-	return h.SID != sid.LoginExpires && h.SID != sid.HaltOnFullDisk && !slices.Contains(accept, h.SID)
+	accepted := func(list ...sid.SID) bool {
+		return slices.ContainsFunc(list, func(s sid.SID) bool { return slices.Contains(accept, s) })
+	}
+	switch h.SID {
+	case sid.LoginExpires, sid.AccountExpires, sid.HaltOnFullDisk, sid.BehaviourChanges:
+		return false
+	case sid.PortClosed: // who accepts the loss of a service or of all connections accepts that of a port
+		return !accepted(h.SID, sid.ServiceLost, sid.FirewallShutsOut)
+	case sid.PackageLost:
+		return !accepted(h.SID, sid.ServiceLost)
+	default:
+		return !accepted(h.SID)
+	}
 }

@@ -27,3 +27,6 @@ type Use struct {
 	// Evidence says why someone is taken to rely on it, as in "a key; a crontab".
 	Evidence string `json:"evidence"`
 }
+
+// LosesSudoWithoutPassword is what remedy's user loses where sudo would still serve it, given a password.
+const LosesSudoWithoutPassword = "sudo without a password"

@@ -42,12 +42,18 @@ type RehearseRequest struct {
 	// Login is nil for this machine.
 	Login        *transport.Login
 	SudoPassword string
+	// JumpedBy names the hosts that are reached through this one.
+	JumpedBy []string
 }
 
 // Rehearse runs the steps in a sandbox on the host, after Load, and tells progress, which may be nil, of
 // each fix that starts. A host that cannot give a sandbox is no error: Rehearsal.Unavailable says why.
 func (c *Client) Rehearse(ctx context.Context, req RehearseRequest, progress func(scap.RuleID)) (state.Rehearsal, error) {
 	wire := rehearse.Request{Steps: req.Steps, Verdicts: req.Verdicts, Healthchecks: req.Healthchecks}
+	wire.Caller.JumpedBy = req.JumpedBy
+	if req.Login != nil {
+		wire.Caller.User = req.Login.User
+	}
 	if login := req.Login; login != nil && login.Key != nil {
 		wire.Login = &rehearse.Login{User: login.User, Key: login.Key.Marshal(), Algorithms: login.Offered, SudoPassword: req.SudoPassword}
 	}

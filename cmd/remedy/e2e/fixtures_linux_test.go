@@ -18,7 +18,9 @@ var record = flag.Bool("record", false, "rewrite each state.json in testdata/sid
 // and must still lead to the fixture's SID.
 func TestRecordedFixtures(t *testing.T) {
 	t.Parallel()
-	h := lab.Container(t, lab.Options{Setup: "systemctl start nginx; apt-get -qq install nftables"})
+	h := lab.Container(t, lab.Options{Setup: `systemctl start nginx; apt-get -qq install nftables cron; apt-mark manual nftables
+		useradd -m -s /bin/bash reports; echo '0 3 * * * true' | crontab -u reports -; install -o reports -m 644 /dev/null /var/log/reports.log
+		echo overlay >/etc/modules-load.d/site.conf; install -D -m 666 /dev/null /var/lib/docker/volumes/data/file`})
 	hostFiles, err := filepath.Glob("../../../testdata/sids/*/hosts.hcl")
 	if len(hostFiles) == 0 {
 		t.Fatal("no recorded fixtures: ", err)
@@ -42,8 +44,10 @@ func TestRecordedFixtures(t *testing.T) {
 
 // withoutFacts drops what describes the lab's machine, and indents the rest.
 func withoutFacts(t *testing.T, state []byte) []byte {
-	before, rest, _ := strings.Cut(string(state), `"facts":{`)
-	_, after, _ := strings.Cut(rest, "},")
+	before, rest, _ := strings.Cut(string(state), `"facts":`)
+	facts := json.NewDecoder(strings.NewReader(rest))
+	must(t, facts.Decode(new(json.RawMessage)))
+	after := strings.TrimPrefix(rest[facts.InputOffset():], ",")
 	var indented bytes.Buffer
 	must(t, json.Indent(&indented, []byte(before+after), "", "  "))
 	return indented.Bytes()

@@ -106,7 +106,7 @@ func dangerousRules(user lab.User) []trialRule {
 	noSudo := trialRule{id: "no_nopasswd", fix: "sed -i 's/^.*NOPASSWD/# &/' /etc/sudoers /etc/sudoers.d/*"}
 	noRoot := trialRule{id: "no_root_login", fix: sshdSetting("root", "PermitRootLogin no")}
 	if user == lab.Root {
-		noRoot.hazard = sid.LoginLost
+		noRoot.hazard, noSudo.hazard = sid.LoginLost, sid.AccountLost
 		return []trialRule{noSudo, noRoot}
 	}
 	noSudo.hazard = sid.SudoLost
@@ -162,7 +162,7 @@ func TestGuardUndoesExactlyTheRulesThatHurtTheHost(t *testing.T) {
 			c := newController(t, siteRulesOnly, webHealthcheck, h.HCL(user), trialRulesHCL(rules...))
 			want, kept := map[scap.RuleID]sid.SID{}, []string{}
 			for _, rule := range rules {
-				if want[rule.id] = sid.RuleUndone; rule.hazard == 0 {
+				if want[rule.id] = sid.RuleUndone; rule.hazard == 0 || rule.hazard == sid.AccountLost {
 					want[rule.id], kept = sid.RuleFixed, append(kept, "/etc/ran-"+string(rule.id))
 				}
 			}

@@ -10,18 +10,17 @@ import (
 	"os"
 	"os/exec"
 	"os/user"
-	"path"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"golang.org/x/crypto/ssh"
 
 	"remedy/planner/sid"
+	"remedy/planner/state"
 	"remedy/providers/agent/sandbox"
 	"remedy/providers/system/tool"
+	"remedy/providers/system/uses"
 )
 
 // access tries what the controller does to get in. The controller's private key is not on the host, so a
@@ -37,8 +36,8 @@ type access struct {
 	hostKey  ssh.PublicKey
 }
 
-func newAccess(ctx context.Context, box *sandbox.Box, login *Login, outside surroundings) (*access, error) {
-	a := &access{box: box, login: login, client: outside.Client, server: outside.Server}
+func newAccess(ctx context.Context, box *sandbox.Box, login *Login, survey *uses.Survey) (*access, error) {
+	a := &access{box: box, login: login, client: survey.Client, server: survey.Server}
 	if login == nil {
 		return a, nil
 	}
@@ -51,26 +50,22 @@ func newAccess(ctx context.Context, box *sandbox.Box, login *Login, outside surr
 	}
 	if !a.client.IsValid() || box.Claim(a.client.Addr()) != nil || box.Claim(a.server.Addr()) != nil {
 		a.client = netip.MustParseAddrPort("127.0.0.1:0")
-		a.server = netip.AddrPortFrom(a.client.Addr(), outside.Server.Port())
+		a.server = netip.AddrPortFrom(a.client.Addr(), survey.Server.Port())
 	}
 	settings, _ := a.sshdSettings(ctx) // try reports the error
-	a.keyFiles = a.findKeyFiles(settings["authorizedkeysfile"])
+	a.keyFiles = a.findKeyFiles(settings)
 	return a, nil
 }
 
 func encoded(key ssh.PublicKey) []byte { return base64.StdEncoding.AppendEncode(nil, key.Marshal()) }
 
-func (a *access) findKeyFiles(patterns []string) []string {
+func (a *access) findKeyFiles(settings uses.SSHSettings) []string {
 	account, err := user.Lookup(a.login.User)
 	if err != nil || a.key.Type() != a.standIn.PublicKey().Type() {
 		return nil
 	}
 	var files []string
-	for _, pattern := range patterns {
-		name := strings.NewReplacer("%%", "%", "%h", account.HomeDir, "%u", account.Username, "%U", account.Uid).Replace(pattern)
-		if !path.IsAbs(name) {
-			name = path.Join(account.HomeDir, name)
-		}
+	for _, name := range settings.KeyFiles(account.Username, account.Uid, account.HomeDir) {
 		if keys, _ := os.ReadFile(name); bytes.Contains(keys, encoded(a.key)) {
 			files = append(files, name)
 		}
@@ -79,7 +74,7 @@ func (a *access) findKeyFiles(patterns []string) []string {
 }
 
 // sshdSettings returns the configuration that applies to the controller, or sshd's complaint.
-func (a *access) sshdSettings(ctx context.Context) (map[string][]string, error) {
+func (a *access) sshdSettings(ctx context.Context) (uses.SSHSettings, error) {
 	args := []string{"sshd", "-T"}
 	if a.login != nil {
 		args = append(args, "-C", fmt.Sprintf("user=%s,host=%s,addr=%[2]s,laddr=%s,lport=%d", a.login.User, a.client.Addr(), a.server.Addr(), max(a.server.Port(), 1)))
@@ -90,13 +85,7 @@ func (a *access) sshdSettings(ctx context.Context) (map[string][]string, error) 
 	if _, ran := errors.AsType[*exec.ExitError](err); ran {
 		return nil, errors.New(gist(ctx, tool.Said(err)))
 	}
-	settings := map[string][]string{}
-	for line := range strings.Lines(out.Stdout) {
-		if words := strings.Fields(line); len(words) > 1 {
-			settings[words[0]] = append(settings[words[0]], words[1:]...)
-		}
-	}
-	return settings, err
+	return uses.ParseSSHSettings(out.Stdout), err
 }
 
 func (a *access) try(ctx context.Context) []problem {
@@ -122,26 +111,46 @@ func (a *access) reaches(listenAddress string) bool {
 		(at.Addr() == a.server.Addr() || at.Addr().IsUnspecified() && at.Addr().Is4() == a.server.Addr().Is4())
 }
 
-func (a *access) logIn(ctx context.Context) []problem {
-	lost := func(err error) []problem {
-		return problemf(sid.LoginLost, "", "%q could no longer log in with its %s key: %v.", a.login.User, a.key.Type(), err)
-	}
+// use is the login itself.
+func (a *access) use(loses string) state.Use {
+	return state.Use{Kind: state.AccountUse, Name: a.login.User, Loses: loses, Evidence: "remedy logs in as it"}
+}
+
+// enter logs in, and calls do while the session lasts.
+func (a *access) enter(ctx context.Context, do func(*session)) error {
 	options, err := a.authorize()
 	if err != nil {
-		return lost(err)
+		return err
 	}
 	defer a.skipLoginUID()()
 	ctx, cancel := context.WithTimeout(ctx, toolTimeout)
 	defer cancel()
 	session, err := a.connect(ctx, options)
 	if err != nil {
-		return lost(err)
+		return err
 	}
 	defer session.close()
+	do(session)
+	return nil
+}
+
+func (a *access) lost(why error) []problem {
+	return costing(a.use(uses.ByKey), problemf(sid.LoginLost, "", "%q could no longer log in with its %s key: %v.", a.login.User, a.key.Type(), why))
+}
+
+func (a *access) logIn(ctx context.Context) (problems []problem) {
+	err := a.enter(ctx, func(s *session) { problems = a.becomeRoot(ctx, s) })
+	if err != nil {
+		return a.lost(err)
+	}
+	return problems
+}
+
+func (a *access) becomeRoot(ctx context.Context, session *session) []problem {
 	if a.hostKey == nil {
 		a.hostKey = session.hostKey
 	} else if a.hostKey.Type() == session.hostKey.Type() && !bytes.Equal(a.hostKey.Marshal(), session.hostKey.Marshal()) {
-		return lost(fmt.Errorf("the host's %s key would change", a.hostKey.Type()))
+		return a.lost(fmt.Errorf("the host's %s key would change", a.hostKey.Type()))
 	}
 	// One command tries both. Fixes start programs, so the shell under sudo must be able to.
 	const loggedIn, becameRoot = "remedy-logged-in", "remedy-uid-0"
@@ -162,11 +171,18 @@ func (a *access) logIn(ctx context.Context) []problem {
 	case strings.Contains(out, becameRoot):
 		return nil
 	case !strings.Contains(out, loggedIn) || a.login.User == "root":
-		return lost(fmt.Errorf("no command runs (%s)", complaint))
-	case a.login.SudoPassword == "" && strings.Contains(out, "password is required"):
-		return problemf(sid.SudoLost, "", "sudo would ask %q for a password, and remedy has none, so it would lose root on this host.", a.login.User)
+		return a.lost(fmt.Errorf("no command runs (%s)", complaint))
 	}
-	return problemf(sid.SudoLost, "", "%q could no longer run commands as root: %s.", a.login.User, complaint)
+	// sudo asks even a user with no rights for a password, so its words do not tell whether one would help.
+	rights := uses.ListSudo(ctx, a.login.User)
+	switch {
+	case len(rights.Commands) == 0:
+		return costing(a.use("sudo"), problemf(sid.SudoLost, "", "%q would be left with no line in sudoers.", a.login.User))
+	case a.login.SudoPassword == "" && !rights.AnyWithoutPassword():
+		return costing(a.use(state.LosesSudoWithoutPassword), problemf(sid.SudoLost, "",
+			"sudo would ask %q for a password, and remedy has none, so it would lose root on this host.", a.login.User))
+	}
+	return costing(a.use("sudo"), problemf(sid.SudoLost, "", "%q could no longer run commands as root: %s.", a.login.User, complaint))
 }
 
 // authorize lets the stand-in key in wherever the real one is let in, and returns any options for sshd.
@@ -199,34 +215,4 @@ func (a *access) skipLoginUID() (undo func()) {
 func pamModuleDirs() []string {
 	dirs, _ := filepath.Glob("/lib/*-linux-*/security")
 	return append(dirs, "/usr/lib64/security", "/usr/lib/security")
-}
-
-// expiry finds the day from which PAM refuses the user, even with a key. Today's is found by logging in.
-func (a *access) expiry(context.Context) []problem {
-	if a.login == nil {
-		return nil
-	}
-	shadow, _ := os.ReadFile("/etc/shadow")
-	var problems []problem
-	for line := range strings.Lines(string(shadow)) {
-		f := strings.Split(line, ":")
-		if len(f) < 8 || f[0] != a.login.User {
-			continue
-		}
-		warn := func(what string, day int) {
-			if date := time.Unix(0, 0).UTC().AddDate(0, 0, day); date.After(time.Now()) {
-				on := date.Format(time.DateOnly)
-				problems = append(problems, problemf(sid.LoginExpires, on, "The %s of %q would expire on %s, and remedy could then no longer log in.", what, a.login.User, on)...)
-			}
-		}
-		const never = 10000 // as chage reads a maximum age
-		changed, err1 := strconv.Atoi(f[2])
-		if age, err2 := strconv.Atoi(f[4]); err1 == nil && err2 == nil && age >= 0 && age < never {
-			warn("password", changed+age)
-		}
-		if day, err := strconv.Atoi(f[7]); err == nil {
-			warn("account", day)
-		}
-	}
-	return problems
 }

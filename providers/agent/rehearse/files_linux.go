@@ -22,19 +22,19 @@ func exists(name string) bool {
 }
 
 // validators ask what the guard of an apply would ask, of each daemon whose validator works in the sandbox.
-func validators() (trials []trial) {
+func validators() (probes []probe) {
 	for _, d := range platform.Daemons() {
 		if d.NeedsHost || d.Validate == nil {
 			continue
 		}
-		trials = append(trials, trial{concerns: touches(d.Paths...), writes: true, run: func(ctx context.Context) []problem {
+		probes = append(probes, probe{concerns: touches(d.Paths...), writes: true, run: func(ctx context.Context) []problem {
 			if err := daemons.Check(ctx, d); err != nil {
 				return problemf(d.Hazard, "", "The configuration of %s would be invalid: %s.", d.Name, gist(ctx, tool.Said(err)))
 			}
 			return nil
 		}})
 	}
-	return trials
+	return probes
 }
 
 var (

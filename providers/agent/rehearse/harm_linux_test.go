@@ -43,7 +43,8 @@ func checkHarms(t *testing.T, c *controller, cases []harmCase) {
 			got, said = append(got, harm.SID), said+harm.Detail+"\n"
 		}
 		slices.Sort(got)
-		if !slices.Equal(slices.Compact(got), tc.want) || !strings.Contains(said, tc.says) {
+		got = slices.Compact(got)
+		if !slices.Equal(got, tc.want) || !strings.Contains(said, tc.says) {
 			t.Errorf("%s: harms %v, want %v and %q\n%s%s", tc.id, got, tc.want, tc.says, said, r.of(t, tc.id).Output)
 		}
 		t.Logf("%s: %s", tc.id, said)
@@ -55,7 +56,7 @@ func TestHarmToAccess(t *testing.T) {
 	changed := time.Now().UTC().AddDate(0, 0, -1)
 	t.Run("deploy", func(t *testing.T) {
 		checkHarms(t, connect(t, h, lab.Deploy, agent.Options{}), []harmCase{
-			{"no_root_login", sshd("PermitRootLogin no"), nil, ""},
+			{"no_root_login", sshd("PermitRootLogin no"), harms(sid.BehaviourChanges), "Root can no longer"},
 			{"no_nopasswd", "sed -i 's/^.*NOPASSWD/# &/' /etc/sudoers /etc/sudoers.d/*", harms(sid.SudoLost), `"deploy"`},
 			{"reauthenticate", "sed -i 's/NOPASSWD://' /etc/sudoers.d/*", harms(sid.SudoLost), "password"},
 			{"sudo_noexec", "echo 'Defaults noexec' >>/etc/sudoers", harms(sid.SudoLost), ""},
@@ -85,7 +86,7 @@ func TestHarmToAccess(t *testing.T) {
 	t.Run("root", func(t *testing.T) {
 		checkHarms(t, connect(t, h, lab.Root, agent.Options{}), []harmCase{
 			{"no_root_login", sshd("PermitRootLogin no"), harms(sid.LoginLost), "ROOT LOGIN REFUSED"},
-			{"no_nopasswd", "sed -i 's/^.*NOPASSWD/# &/' /etc/sudoers /etc/sudoers.d/*", nil, ""},
+			{"no_nopasswd", "sed -i 's/^.*NOPASSWD/# &/' /etc/sudoers /etc/sudoers.d/*", harms(sid.AccountLost), "deploy would lose sudo"},
 		})
 	})
 	t.Run("with a sudo password", func(t *testing.T) {
@@ -115,7 +116,7 @@ func TestHarmToServices(t *testing.T) {
 		{"web_restarted", "systemctl stop nginx; systemctl start nginx", nil, ""},
 		{"web_signalled", "systemctl kill --kill-whom main -s HUP nginx", nil, ""},
 		{"web_killed", "systemctl kill nginx", harms(sid.ServiceLost, sid.HealthcheckBroken), "stopped"},
-		{"cron_masked", "systemctl mask cron", harms(sid.HealthcheckBroken), `"scheduler"`},
+		{"cron_masked", "systemctl mask cron", harms(sid.ServiceLost, sid.HealthcheckBroken), `"scheduler"`},
 		{"curl_removed", "rm /usr/bin/curl", harms(sid.HealthcheckBroken), `"local"`},
 		{"config_removed", "rm /etc/app.conf", harms(sid.HealthcheckBroken), `"configured"`},
 		{"fstab_fields", "echo /dev/shm >>/etc/fstab", harms(sid.FstabInvalid), "form"},
@@ -124,13 +125,13 @@ func TestHarmToServices(t *testing.T) {
 		{"fstab_type", "echo 'none /dev/shm tempfs defaults 0 0' >>/etc/fstab", harms(sid.FstabInvalid), "tempfs"},
 		{"fstab_good", "printf 'tmpfs /dev/shm tmpfs rw,noexec,size=1G 0 0\nUUID=0000 /data ext4 nofail\n' >>/etc/fstab", nil, ""},
 		{"halt", "echo 'disk_full_action = HALT' >>/etc/audit/auditd.conf", harms(sid.HaltOnFullDisk), "disk_full_action"},
-		{"deny_all", dropAll, harms(sid.FirewallShutsOut), "remedy's connections to port 22"},
-		{"deny_web", dropAll + "nft add rule inet f in tcp dport ssh accept", harms(sid.FirewallShutsOut), `"site" to port 80`},
+		{"deny_all", dropAll, harms(sid.FirewallShutsOut, sid.PortClosed), "remedy's connections to port 22"},
+		{"deny_web", dropAll + "nft add rule inet f in tcp dport ssh accept", harms(sid.FirewallShutsOut, sid.PortClosed), `"site" to port 80`},
 		{"deny_at_boot", "echo 'table inet f { chain in { type filter hook input priority 0; policy drop; }; }' >/etc/nftables.conf; systemctl enable nftables",
-			harms(sid.FirewallShutsOut), "next boot"},
+			harms(sid.FirewallShutsOut, sid.PortClosed), "next boot"},
 		{"deny_others", dropAll + "nft add rule inet f in tcp dport '{ 22, 80 }' accept", nil, ""},
 		{"ufw_installed", "apt-get install -y ufw", nil, ""},
-		{"ufw_enabled", "ufw --force enable", harms(sid.FirewallShutsOut), "port 22"},
+		{"ufw_enabled", "ufw --force enable", harms(sid.FirewallShutsOut, sid.PortClosed), "port 22"},
 		{"ufw_opened", "ufw allow 22/tcp; ufw allow 80/tcp; ufw --force enable", nil, ""},
 	})
 }
@@ -138,7 +139,7 @@ func TestHarmToServices(t *testing.T) {
 func TestHarmByFirewalld(t *testing.T) {
 	h := lab.Container(t, lab.Options{})
 	h.Install(t, "firewalld")
-	h.Run(t, "systemctl disable firewalld")
+	h.Run(t, "systemctl disable firewalld; systemctl disable --now nginx")
 	const closeSSH = "firewall-cmd --permanent --zone=public --remove-service=ssh"
 	checkHarms(t, connect(t, h, lab.Deploy, agent.Options{}), []harmCase{
 		{"enabled_shut", "sed -i s/^DefaultZone=.*/DefaultZone=drop/ /etc/firewalld/firewalld.conf; systemctl enable firewalld", harms(sid.FirewallShutsOut), "port 22"},
@@ -166,7 +167,7 @@ func TestAcceptedHarmIsKeptAndBlamedOnce(t *testing.T) {
 
 func TestHarmIsFoundWhereRootLacksCapabilities(t *testing.T) {
 	h := lab.Container(t, lab.Options{Setup: `mkdir /etc/systemd/system/ssh.service.d
-		printf '[Service]\nCapabilityBoundingSet=~CAP_NET_ADMIN CAP_NET_RAW CAP_MKNOD CAP_SYS_RESOURCE CAP_SETFCAP CAP_DAC_READ_SEARCH\n' \
+		printf '[Service]\nCapabilityBoundingSet=~CAP_NET_ADMIN CAP_NET_RAW CAP_MKNOD CAP_SYS_PTRACE CAP_SYS_RESOURCE CAP_SETFCAP CAP_DAC_READ_SEARCH\n' \
 			>/etc/systemd/system/ssh.service.d/test.conf
 		systemctl daemon-reload; systemctl restart ssh`})
 	c := connect(t, h, lab.Deploy, agent.Options{})

@@ -1,8 +1,8 @@
 // Package rehearse runs a plan's fixes in a sandbox, and reports what each did and whom it would hurt.
 //
 // On the host, [Run] surveys what the sandbox cannot see and starts one. Inside it, [Handler] runs the
-// steps with package converge, and after each step diffs the files and tries a login, sudo and the
-// rest. A step that does harm is taken back, so that later steps are rehearsed as apply will run them.
+// steps with package converge, and after each step diffs the files and tries the host's
+// uses. A step that does harm is taken back, so that later steps are rehearsed as apply will run them.
 package rehearse
 
 import (
@@ -10,6 +10,7 @@ import (
 
 	"remedy/planner/plan"
 	"remedy/planner/state"
+	"remedy/providers/system/uses"
 )
 
 // Request says what to rehearse, and what must survive it.
@@ -20,7 +21,8 @@ type Request struct {
 	Verdicts     state.Verdicts
 	Healthchecks []plan.Healthcheck
 	// Login is nil where remedy runs on the host itself.
-	Login *Login
+	Login  *Login
+	Caller uses.Caller
 }
 
 // Login is how the controller gets in and becomes root.

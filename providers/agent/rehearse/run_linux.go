@@ -13,6 +13,7 @@ import (
 	"remedy/providers/agent/pathhash"
 	"remedy/providers/agent/rpc"
 	"remedy/providers/agent/sandbox"
+	"remedy/providers/system/uses"
 )
 
 const opRehearse rpc.Stream[job, scap.RuleID, state.Rehearsal] = "rehearse.steps"
@@ -22,7 +23,9 @@ type job struct {
 	Request
 	Checks  *scap.Checks
 	Secrets []string
-	Outside surroundings
+	Uses    *uses.Survey
+	// Devices lists the paths under the host's /dev.
+	Devices []string
 }
 
 // Run rehearses on this host, and tells progress of each fix that it starts. A host that cannot give a
@@ -39,7 +42,7 @@ func run(ctx context.Context, j job, progress func(scap.RuleID)) (state.Rehearsa
 	var host *sandbox.Host
 	var surveys errgroup.Group
 	surveys.Go(func() (err error) { host, err = sandbox.Survey(ctx); return err })
-	j.Outside = lookAround()
+	j.Uses, j.Devices = uses.Take(ctx, j.Caller), listDevices()
 	if err := surveys.Wait(); err != nil {
 		return state.Rehearsal{}, err
 	}
@@ -52,6 +55,7 @@ func run(ctx context.Context, j job, progress func(scap.RuleID)) (state.Rehearsa
 	if err != nil {
 		return state.Rehearsal{}, box.Explain(err)
 	}
+	result.OpenPorts, result.LogIn = j.Uses.OpenPorts(), j.Uses.LogIn()
 	result.Before, err = pathhash.Sum(slices.Collect(maps.Keys(result.After)))
 	// Any update of a library rewrites this, and should not make a plan stale.
 	delete(result.Before, "/etc/ld.so.cache")

@@ -26,14 +26,17 @@ type rehearsal struct {
 	redactor  *redact.Redactor
 	describer describer
 	progress  func(scap.RuleID)
-	guard     *guard
+	shell     converge.Shell
+	inspector *inspector
+	// inspected is set while the step that has just run has been inspected already.
+	inspected *inspection
 	packages  packages
 
 	// fixes holds what is known of each step that has run.
 	fixes map[scap.RuleID]*fix
-	// blind holds the rules on which the untouched sandbox and the host disagree.
-	blind    map[scap.RuleID]bool
-	timeline timeline
+	// misjudged holds the rules on which the untouched sandbox and the host disagree.
+	misjudged map[scap.RuleID]bool
+	timeline  timeline
 }
 
 type fix struct {
@@ -52,46 +55,48 @@ func newRehearsal(ctx context.Context, box *sandbox.Box, j job, progress func(sc
 	}
 	return &rehearsal{
 		job: j, box: box, scanner: s, redactor: redactor, describer: describer{ctx: ctx, redactor: redactor}, progress: progress,
-		fixes: map[scap.RuleID]*fix{}, timeline: timeline{box: box},
+		fixes: map[scap.RuleID]*fix{}, timeline: timeline{box: box}, shell: converge.Shell{Offenders: s.Offenders},
 	}, nil
 }
 
 func (r *rehearsal) run(ctx context.Context) (state.Rehearsal, error) {
 	var err error
 	r.packages = listPackages(ctx)
-	if r.guard, err = newGuard(ctx, r.box, r.job); err != nil {
+	r.inspector, err = newInspector(ctx, r.box, r.job)
+	if err != nil {
 		return state.Rehearsal{}, err
 	}
-	unfixable, err := r.scan(ctx, r.stepless(func(v scap.Verdict) bool { return v == scap.Fail }))
+	unfixable, err := r.scan(ctx, r.withoutStep(func(v scap.Verdict) bool { return v == scap.Fail }))
 	if err != nil {
 		return state.Rehearsal{}, err
 	}
 	maps.DeleteFunc(unfixable, func(_ scap.RuleID, v scap.Verdict) bool { return v != scap.Fail })
 	hooks := converge.Hooks{Before: r.before, After: r.after, Round: r.timeline.observe}
-	result, err := converge.Run(ctx, converge.Host{Check: r.check, Run: converge.Shell{Offenders: r.scanner.Offenders}.Run}, r.Steps, hooks)
+	result, err := converge.Run(ctx, converge.Host{Check: r.check, Run: r.runStep}, r.Steps, hooks)
 	if err != nil {
 		return state.Rehearsal{}, err
 	}
 	out := state.Rehearsal{Untried: r.untried()}
 	paths := slices.DeleteFunc(r.timeline.stablePaths(), func(path string) bool { return r.redactor.String(path) != path })
-	if out.After, err = pathhash.Sum(paths); err != nil {
+	out.After, err = pathhash.Sum(paths)
+	if err != nil {
 		return state.Rehearsal{}, err
 	}
-	final, err := r.scan(ctx, slices.AppendSeq(r.stepless(scap.Verdict.Met), maps.Keys(unfixable)))
+	final, err := r.scan(ctx, slices.AppendSeq(r.withoutStep(scap.Verdict.Met), maps.Keys(unfixable)))
 	if err != nil {
 		return state.Rehearsal{}, err
 	}
 	r.timeline.compare(0, r.Verdicts, final)
 	maps.Copy(final, result.Verdicts)
-	doubted, err := r.doubted(ctx, final)
+	unsure, err := r.restingOnStarts(ctx, final)
 	if err != nil {
 		return state.Rehearsal{}, err
 	}
-	out.Fixes, out.Unforeseen = r.predict(result, doubted), r.unforeseen(doubted)
-	out.AlsoMet = slices.DeleteFunc(slices.Sorted(maps.Keys(unfixable)), func(rule scap.RuleID) bool { return !final[rule].Met() || doubted[rule] })
+	out.Fixes, out.Unforeseen = r.predict(result, unsure), r.unforeseen(unsure)
+	out.AlsoMet = slices.DeleteFunc(slices.Sorted(maps.Keys(unfixable)), func(rule scap.RuleID) bool { return !final[rule].Met() || unsure[rule] })
 	err = r.blame(ctx)
 	// A rule that fails in any sandbox has no culprit.
-	out.AlsoFails = slices.DeleteFunc(r.stepless(scap.Verdict.Met), func(rule scap.RuleID) bool {
+	out.AlsoFails = slices.DeleteFunc(r.withoutStep(scap.Verdict.Met), func(rule scap.RuleID) bool {
 		return !slices.ContainsFunc(out.Fixes, func(f *state.RehearsedFix) bool {
 			return slices.Contains(f.Breaks, rule) || slices.Contains(f.Enables, rule)
 		})
@@ -99,15 +104,15 @@ func (r *rehearsal) run(ctx context.Context) (state.Rehearsal, error) {
 	return out, err
 }
 
-// stepless lists the rules that have no step, and whose verdict on the host is a wanted one.
-func (r *rehearsal) stepless(wanted func(scap.Verdict) bool) []scap.RuleID {
+// withoutStep lists the rules that have no step, and whose verdict on the host is a wanted one.
+func (r *rehearsal) withoutStep(wanted func(scap.Verdict) bool) []scap.RuleID {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(r.Verdicts)), func(rule scap.RuleID) bool {
 		return !wanted(r.Verdicts[rule]) || slices.ContainsFunc(r.Steps, func(step plan.Step) bool { return step.Rule == rule })
 	})
 }
 
 func (r *rehearsal) untried() []string {
-	untried := r.guard.untried
+	untried := r.inspector.untried
 	if dirs := r.box.ReadOnly(); len(dirs) > 0 {
 		untried = append(untried, fmt.Sprintf("Changes to %s: the overlay module is not loaded, and a copy would not fit in memory.", strings.Join(dirs, ", ")))
 	}
@@ -132,22 +137,23 @@ func (r *rehearsal) scan(ctx context.Context, rules []scap.RuleID) (state.Verdic
 	return state.VerdictsOf(scan.Results), err
 }
 
-// check gives a blind rule the host's verdict until its fix has run, and none after.
+// check gives a misjudged rule the host's verdict until its fix has run, and none after.
 func (r *rehearsal) check(ctx context.Context, rules []scap.RuleID) ([]state.Result, error) {
 	verdicts, err := r.scan(ctx, rules)
 	if err != nil {
 		return nil, err
 	}
-	if r.blind == nil {
-		r.blind = map[scap.RuleID]bool{}
+	if r.misjudged == nil {
+		r.misjudged = map[scap.RuleID]bool{}
 		for rule, verdict := range verdicts {
-			r.blind[rule] = r.Verdicts[rule] != "" && r.Verdicts[rule] != verdict
+			r.misjudged[rule] = r.Verdicts[rule] != "" && r.Verdicts[rule] != verdict
 		}
 	}
 	results := make([]state.Result, 0, len(verdicts))
 	for rule, verdict := range verdicts {
-		if r.blind[rule] {
-			if verdict = r.Verdicts[rule]; r.fixes[rule] != nil {
+		if r.misjudged[rule] {
+			verdict = r.Verdicts[rule]
+			if r.fixes[rule] != nil {
 				verdict = scap.Unknown
 			}
 		}
@@ -165,10 +171,15 @@ func (r *rehearsal) before(_ context.Context, step *plan.Step) error {
 }
 
 func (r *rehearsal) after(ctx context.Context, step *plan.Step, attempt converge.Attempt) (keep bool, err error) {
-	changes, err := r.box.Changes()
-	if err != nil {
-		return false, fmt.Errorf("after the fix of %s: %w", step.Rule, err)
+	if r.inspected == nil {
+		seen, err := r.inspect(ctx, step)
+		if err != nil {
+			return false, err
+		}
+		r.inspected = &seen
 	}
+	seen, changes := *r.inspected, r.inspected.changes
+	r.inspected = nil
 	f, packages := r.fixes[step.Rule], r.packages
 	f.guessed = f.guessed || changes.Guessed
 	if changes.Empty() {
@@ -179,19 +190,15 @@ func (r *rehearsal) after(ctx context.Context, step *plan.Step, attempt converge
 		packages = listPackages(ctx)
 		f.Installed, f.Removed = append(f.Installed, packages.notIn(r.packages)...), append(f.Removed, r.packages.notIn(packages)...)
 	}
-	found, err := r.guard.inspect(ctx, changes)
-	if err != nil {
-		return false, fmt.Errorf("after the fix of %s: %w", step.Rule, err)
-	}
-	keep = true
-	for _, harm := range r.guard.news(found) {
-		harm.Detail = r.redactor.String(harm.Detail)
-		f.Harms, keep = append(f.Harms, harm), keep && !harm.Holds(step.Accept)
-	}
-	if !keep {
+	harms := r.harmsOf(seen.caused)
+	if slices.ContainsFunc(harms, func(harm state.Harm) bool { return harm.Holds(step.Accept) }) {
+		// What would only be warned of does not come to pass.
+		f.Harms = append(f.Harms, slices.DeleteFunc(harms, func(harm state.Harm) bool { return !harm.Holds(nil) })...)
 		return false, r.box.Revert(changes)
 	}
-	r.guard.known, r.packages = found, packages
+	f.Harms = append(f.Harms, harms...)
+	f.Adapted = append(f.Adapted, adaptations(r.Uses, changes)...)
+	r.inspector.known, r.packages = seen.found, packages
 	r.timeline.add(keptRun{step.Rule, attempt.Verdict.Met(), changes})
 	return true, nil
 }

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,63 +10,12 @@ import (
 
 	"remedy/planner/state"
 	"remedy/providers/agent/sandbox/firewall"
-	"remedy/providers/system/tool"
 )
 
-// FirewallText is the host's packet filter, as its tools print it.
-type FirewallText struct {
-	Nft      string
-	Iptables map[firewall.Family]string
-}
-
-// readFirewall asks only where the kernel has the code already, because asking would load it.
-func (h *Host) readFirewall(ctx context.Context) error {
-	exists := func(name string) bool { _, err := os.Stat(name); return err == nil }
-	output := func(args ...string) string {
-		text, _ := tool.Output(ctx, args...) // the tool may not be installed
-		return text
-	}
-	nftables := exists("/sys/module/nf_tables") || !exists("/proc/modules")
-	if nftables {
-		h.Firewall.Nft = output("/usr/sbin/nft", "list", "ruleset")
-	}
-	h.Firewall.Iptables = map[firewall.Family]string{}
-	for family, name := range map[firewall.Family]string{firewall.IPv4: "ip", firewall.IPv6: "ip6"} {
-		if tables, _ := os.ReadFile("/proc/net/" + name + "_tables_names"); len(tables) > 0 {
-			h.Firewall.Iptables[family] = output("/usr/sbin/" + name + "tables-legacy-save")
-		} else if nftables {
-			h.Firewall.Iptables[family] = output("/usr/sbin/" + name + "tables-nft-save")
-		}
-	}
-	return nil
-}
-
-// ruleset models the text. What the model cannot read it leaves out: it then sees less harm, not more.
-func (t FirewallText) ruleset() firewall.Ruleset {
-	var rules firewall.Ruleset
-	_ = rules.Nft(t.Nft, os.DirFS("/"))
-	for family, text := range t.Iptables {
-		if strings.Contains(text, "*filter") {
-			// nft lists the same table, without the matches.
-			_ = rules.Nft("delete table "+string(family)+" filter", nil)
-			_ = rules.Restore(family, text, true)
-		}
-	}
-	return rules
-}
-
-// Firewalls returns the packet filter as it would be now, and as the next boot would load it.
-func (b *Box) Firewalls() (now, atBoot firewall.Ruleset) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	now, atBoot = b.live.firewall.Clone(), b.live.firewall.Clone()
-	if enabled(nftablesUnit, unitLinks()) {
-		_ = loadNftables(&atBoot) // a script that fails loads nothing
-	}
-	return now, atBoot
-}
-
-const nftablesUnit = "nftables.service"
+const (
+	nftablesUnit  = "nftables.service"
+	firewalldUnit = "firewalld.service"
+)
 
 var nftFile = regexp.MustCompile(`(?m)^ExecStart=\S*nft -f (\S+)`)
 

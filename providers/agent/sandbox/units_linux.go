@@ -119,11 +119,15 @@ type Unit struct {
 	Exists, Masked, Enabled, Active bool
 }
 
-// Unit describes a unit. A name without a type is a service.
-func (b *Box) Unit(name string) Unit {
+// Units describes units. A name without a type is a service.
+func (b *Box) Units(names ...string) (units []Unit) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return b.unit(name, unitLinks())
+	links := unitLinks()
+	for _, name := range names {
+		units = append(units, b.unit(name, links))
+	}
+	return units
 }
 
 func (b *Box) unit(name string, links map[string]Properties) Unit {

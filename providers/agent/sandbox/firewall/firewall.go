@@ -1,4 +1,4 @@
-// Package firewall follows nft and iptables commands, and tells whether a TCP connection would still
+// Package firewall follows nft and iptables commands, and tells whether a connection would still
 // get through. It stands in for the kernel, where trying a rule would load modules on the host.
 //
 // Start at [Ruleset], or for firewalld at [ZonesRefuse].
@@ -33,17 +33,19 @@ func answer(b bool) Answer {
 
 func (a Answer) not() Answer { return Yes + No - a }
 
-// Connection is a TCP connection to the host.
+// Connection is one to the host, by TCP unless it says otherwise.
 type Connection struct {
 	Client, Server netip.AddrPort
 	// Interface is the one that it arrives on.
 	Interface string
+	UDP       bool
 }
 
 type packet struct {
 	from, to netip.AddrPort
 	in, out  string
 	state    string
+	udp      bool
 }
 
 // Family is an address family, as nft names it.
@@ -140,9 +142,9 @@ func (r Ruleset) Lines() []string {
 // Admits tells whether a new connection can be made and used.
 func (r Ruleset) Admits(c Connection) Answer {
 	return min(
-		r.passes("input", packet{from: c.Client, to: c.Server, in: c.Interface, state: "new"}),
-		r.passes("output", packet{from: c.Server, to: c.Client, out: c.Interface, state: "established"}),
-		r.passes("input", packet{from: c.Client, to: c.Server, in: c.Interface, state: "established"}),
+		r.passes("input", packet{from: c.Client, to: c.Server, in: c.Interface, state: "new", udp: c.UDP}),
+		r.passes("output", packet{from: c.Server, to: c.Client, out: c.Interface, state: "established", udp: c.UDP}),
+		r.passes("input", packet{from: c.Client, to: c.Server, in: c.Interface, state: "established", udp: c.UDP}),
 	)
 }
 
@@ -230,8 +232,12 @@ func inInterface(p packet, v string) Answer        { return isInterface(v, p.in)
 func outInterface(p packet, v string) Answer       { return isInterface(v, p.out) }
 func connectionState(p packet, v string) Answer    { return answer(strings.EqualFold(v, p.state)) }
 
-func protocol(_ packet, v string) Answer {
-	return answer(slices.Contains([]string{"tcp", "6", "all", "0"}, strings.ToLower(v)))
+func protocol(p packet, v string) Answer {
+	names := []string{"tcp", "6", "all", "0"}
+	if p.udp {
+		names[0], names[1] = "udp", "17"
+	}
+	return answer(slices.Contains(names, strings.ToLower(v)))
 }
 
 func hasAddress(value string, addr netip.Addr) Answer {

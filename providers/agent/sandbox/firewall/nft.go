@@ -229,7 +229,7 @@ func nftField(tokens []string) (f field, family Family, length int) {
 	case "ip", "ip6":
 		f = map[string]field{"saddr": sourceAddress, "daddr": destinationAddress, "protocol": protocol, "nexthdr": protocol}[second]
 		return f, Family(first), 2
-	case "tcp", "th":
+	case "tcp", "udp", "th":
 		f = map[string]field{"sport": sourcePort, "dport": destinationPort}[second]
 	case "ct":
 		f = map[string]field{"state": connectionState}[second]
@@ -252,6 +252,9 @@ func (n *nft) rule(tokens []string) rule {
 		case slices.Contains(tokens, "vmap") || first == "limit" && word(tokens, 2) == "over":
 			return rule{text: parsed.text, matches: append(parsed.matches, always(Maybe)), verdict: accept}
 		case f != nil:
+			if first == "tcp" || first == "udp" {
+				parsed.matches = append(parsed.matches, field(protocol).anyOf([]string{first}, false))
+			}
 			tokens = after(tokens, length)
 			negate := word(tokens, 0) == "!="
 			if negate || word(tokens, 0) == "==" {
@@ -260,7 +263,9 @@ func (n *nft) rule(tokens []string) rule {
 			var values []string
 			values, tokens = n.values(tokens)
 			parsed.matches = append(parsed.matches, f.anyOf(values, negate), func(p packet) Answer { return answer(family == both || family == p.family()) })
-		case slices.Contains([]string{"udp", "icmp", "icmpv6", "igmp", "sctp"}, first):
+		case first == "tcp" || first == "udp":
+			parsed.matches, tokens = append(parsed.matches, field(protocol).anyOf([]string{first}, false), always(Maybe)), tokens[1:]
+		case slices.Contains([]string{"icmp", "icmpv6", "igmp", "sctp"}, first):
 			return rule{text: parsed.text, verdict: next}
 		case ignored[first] > 0:
 			tokens = after(tokens, ignored[first])

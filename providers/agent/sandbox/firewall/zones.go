@@ -60,12 +60,12 @@ func readDefinition(root fs.FS, kind, name string) (d definition, ok bool) {
 
 func (d definition) mayAdmit(root fs.FS, c Connection, depth int) bool {
 	const deepest = 8 // services may include each other
-	isTCP := func(name string) bool { return protocol(packet{}, name) == Yes }
+	carries := func(name string) bool { return protocol(packet{udp: c.UDP}, name) == Yes }
 	return d.Target == "ACCEPT" || len(d.RichRules) > 0 || depth > deepest ||
-		slices.ContainsFunc(d.Protocols, func(e element) bool { return isTCP(e.Value) }) ||
-		slices.ContainsFunc(d.SourcePorts, func(e element) bool { return isTCP(e.Protocol) }) ||
+		slices.ContainsFunc(d.Protocols, func(e element) bool { return carries(e.Value) }) ||
+		slices.ContainsFunc(d.SourcePorts, func(e element) bool { return carries(e.Protocol) }) ||
 		slices.ContainsFunc(slices.Concat(d.Ports, d.Forwards), func(e element) bool {
-			return isTCP(e.Protocol) && hasPort(e.Port, c.Server.Port()) != No
+			return carries(e.Protocol) && hasPort(e.Port, c.Server.Port()) != No
 		}) ||
 		slices.ContainsFunc(slices.Concat(d.Services, d.Includes), func(e element) bool {
 			service, ok := readDefinition(root, "services", cmp.Or(e.Name, e.Service))

@@ -11,12 +11,14 @@ import (
 
 	"remedy/config/base/redact"
 	"remedy/config/base/subtree"
+	"remedy/planner/edit"
 	"remedy/planner/sid"
 	"remedy/planner/state"
 	"remedy/providers/agent/sandbox"
+	"remedy/providers/system/uses"
 )
 
-// toolTimeout limits each program that the guard tries.
+// toolTimeout limits each program that a probe runs.
 const toolTimeout = time.Minute
 
 // problem is something that is wrong with the sandbox as it stands. A fix is blamed for those that are new.
@@ -24,14 +26,24 @@ type problem struct {
 	state.Harm
 	// subject tells problems of one SID apart, and stays the same while the problem lasts.
 	subject string
+	// item is what a fix would have to leave alone in order to avoid it, if that is known.
+	item edit.Item
 }
 
 func problemf(s sid.SID, subject, format string, args ...any) []problem {
-	return []problem{{state.Harm{SID: s, Detail: fmt.Sprintf(format, args...)}, subject}}
+	return []problem{{Harm: state.Harm{SID: s, Detail: fmt.Sprintf(format, args...)}, subject: subject}}
 }
 
-// trial looks for one kind of problem. What it writes is taken back.
-type trial struct {
+// costing names the use that the problems cost.
+func costing(use state.Use, problems []problem) []problem {
+	for i := range problems {
+		problems[i].Use = use
+	}
+	return problems
+}
+
+// probe looks for one kind of problem. What it writes is taken back.
+type probe struct {
 	// concerns tells whether changes could alter its answer.
 	concerns func(sandbox.Changes) bool
 	run      func(context.Context) []problem
@@ -39,86 +51,90 @@ type trial struct {
 	writes bool
 }
 
-// findings holds the latest problems of each trial.
+// findings holds the latest problems of each probe.
 type findings [][]problem
 
-// guard finds harm by trying things, so that it needs to know nothing of any rule.
-type guard struct {
+// inspector finds harm by trying things, so that it needs to know nothing of any rule.
+type inspector struct {
 	box    *sandbox.Box
-	trials []trial
+	probes []probe
 	known  findings
 	// untried says what could not be tried even before any fix.
 	untried []string
 }
 
-func newGuard(ctx context.Context, box *sandbox.Box, j job) (*guard, error) {
-	services := services{box, j.Outside, j.Healthchecks}
-	access, err := newAccess(ctx, box, j.Login, j.Outside)
+func newInspector(ctx context.Context, box *sandbox.Box, j job) (*inspector, error) {
+	login, err := newAccess(ctx, box, j.Login, j.Uses)
 	if err != nil {
 		return nil, err
 	}
-	g := &guard{box: box, trials: []trial{
-		{concerns: mayAffectLogin, run: access.try, writes: true},
-		{concerns: touches("/etc/shadow"), run: access.expiry},
+	needs := needs{box, j.Uses, j.Healthchecks}
+	in := &inspector{box: box, probes: slices.Concat([]probe{
+		{concerns: mayAffectLogin, run: login.try, writes: true},
 		{concerns: touches("/etc/pam.d", "/etc/authselect", "/usr/lib", "/usr/lib64", "/lib"), run: checkPAM},
-		{concerns: touches("/etc/fstab"), run: fstabChecker(j.Outside.Devices)},
+		{concerns: touches("/etc/fstab"), run: fstabChecker(j.Devices)},
 		{concerns: touches("/etc/audit"), run: checkAuditActions},
-		{concerns: mayAffectServices, run: services.check},
-		{concerns: mayAffectFirewall, run: services.checkFirewall},
-	}}
-	g.trials = slices.Concat(g.trials, validators(), services.commandTrials())
+		{concerns: mayAffectServices, run: needs.checkServices},
+		{concerns: mayAffectFirewall, run: needs.checkFirewall},
+	}, validators(), needs.commandProbes(), useProbes(ctx, box, j.Uses))}
 	if _, err := box.Changes(); err != nil {
 		return nil, err
 	}
-	g.known = make(findings, len(g.trials))
-	if g.known, err = g.run(ctx, func(trial) bool { return true }); err != nil {
+	in.known = make(findings, len(in.probes))
+	in.known, err = in.run(ctx, func(probe) bool { return true })
+	if err != nil {
 		return nil, err
 	}
-	for _, p := range g.known[0] {
-		g.untried = append(g.untried, "Login and sudo, which fail in the sandbox even before any fix: "+p.Detail)
+	for _, p := range in.known[0] {
+		in.untried = append(in.untried, "Login and sudo, which fail in the sandbox even before any fix: "+p.Detail)
 	}
-	return g, nil
+	return in, nil
 }
 
-// inspect repeats the trials that the changes concern.
-func (g *guard) inspect(ctx context.Context, changes sandbox.Changes) (findings, error) {
-	return g.run(ctx, func(t trial) bool { return t.concerns(changes) })
+// inspection is the state of the sandbox after a fix.
+type inspection struct {
+	changes sandbox.Changes
+	found   findings
+	// caused are the problems that were not there before the fix.
+	caused []problem
 }
 
-func (g *guard) run(ctx context.Context, due func(trial) bool) (findings, error) {
-	found := slices.Clone(g.known)
+// inspect repeats the probes that the changes concern.
+func (in *inspector) inspect(ctx context.Context, changes sandbox.Changes) (inspection, error) {
+	found, err := in.run(ctx, func(p probe) bool { return !changes.Empty() && p.concerns(changes) })
+	caused := othersFiles(changes)
+	for i, problems := range found {
+		for _, p := range problems {
+			same := func(other problem) bool { return other.SID == p.SID && other.subject == p.subject }
+			if !slices.ContainsFunc(in.known[i], same) {
+				caused = append(caused, p)
+			}
+		}
+	}
+	return inspection{changes, found, caused}, err
+}
+
+func (in *inspector) run(ctx context.Context, due func(probe) bool) (findings, error) {
+	found := slices.Clone(in.known)
 	var writers []int
-	for i, t := range g.trials {
+	for i, p := range in.probes {
 		switch {
-		case !due(t):
-		case t.writes:
+		case !due(p):
+		case p.writes:
 			writers = append(writers, i)
 		default:
-			found[i] = t.run(ctx)
+			found[i] = p.run(ctx)
 		}
 	}
 	if len(writers) == 0 {
 		return found, ctx.Err()
 	}
-	err := g.box.Try(func() {
+	err := in.box.Try(func() {
 		for _, i := range writers {
-			found[i] = g.trials[i].run(ctx)
+			found[i] = in.probes[i].run(ctx)
 		}
 	})
 	return found, errors.Join(err, ctx.Err())
-}
-
-// news returns the problems that were not known.
-func (g *guard) news(found findings) []state.Harm {
-	var harms []state.Harm
-	for i, problems := range found {
-		for _, p := range problems {
-			if !slices.ContainsFunc(g.known[i], func(old problem) bool { return old.SID == p.SID && old.subject == p.subject }) && !slices.Contains(harms, p.Harm) {
-				harms = append(harms, p.Harm)
-			}
-		}
-	}
-	return harms
 }
 
 func touches(paths ...string) func(sandbox.Changes) bool {
@@ -148,8 +164,7 @@ func mayAffectServices(changes sandbox.Changes) bool {
 }
 
 func mayAffectFirewall(changes sandbox.Changes) bool {
-	return hasEffect(changes, state.FirewallEffect) || hasEffect(changes, state.UnitEffect) ||
-		touches("/etc/systemd", "/etc/nftables.conf", "/etc/nftables", "/etc/nftables.d", "/etc/sysconfig", "/etc/firewalld", "/etc/NetworkManager")(changes)
+	return hasEffect(changes, state.FirewallEffect) || hasEffect(changes, state.UnitEffect) || touches(uses.FirewallFiles()...)(changes)
 }
 
 // gist is the start of a program's complaint, on one line, with what it may quote of the host's files elided.

@@ -1,0 +1,123 @@
+package uses
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"remedy/providers/system/packages/managers"
+	"remedy/providers/system/tool"
+)
+
+// Take surveys this host, and changes nothing. What it cannot read it leaves out.
+func Take(ctx context.Context, caller Caller) *Survey {
+	s := &Survey{}
+	var units []unitFacts
+	var slow sync.WaitGroup
+	slow.Go(func() { units = listUnits(ctx) })
+	slow.Go(func() { s.Packages = surveyPackages(ctx) })
+	processes, db := listProcesses(), readAccounts()
+	sockets := readSockets()
+	s.Client, s.Server = sshConnection()
+	s.Address, s.Interface = entrance(s.Server.Addr())
+	s.Accounts = surveyAccounts(ctx, db, processes, caller)
+	s.Kernel = surveyKernel()
+	s.Tunnels = surveyTunnels(sockets, processes, caller)
+	slow.Wait()
+	s.Ports = listeners(sockets, processes, units)
+	s.Time = surveyTime(units, s.Ports)
+	s.Services = s.surveyServices(units, processes)
+	s.Files = s.surveyFiles(db, units, processes)
+	return s
+}
+
+// Probes returns one for each kind of use.
+func (s *Survey) Probes(system System) []Probe {
+	accountFiles := []string{"/etc/passwd", "/etc/shadow", "/etc/group", "/etc/shells"}
+	return []Probe{
+		{Reads: under(accountFiles...), Try: s.tryAccounts},
+		s.sshProbe(),
+		s.sudoProbe(),
+		s.cronProbe(),
+		{Reads: under("/etc/pam.d", "/usr/lib/pam.d", "/etc/authselect"), Try: s.tryPAM},
+		s.serviceProbe(system),
+		s.portProbe(system),
+		s.fileProbe(),
+		s.kernelProbe(),
+		{Reads: managers.InDatabase, Try: s.tryPackages},
+		s.timeProbe(system),
+		{Reads: under(loginShellFiles()...), Try: tryLoginShells},
+	}
+}
+
+// Try runs all probes.
+func (s *Survey) Try(ctx context.Context, system System) []Result {
+	return inParallel(s.Probes(system), func(p Probe) []Result { return p.Try(ctx) })
+}
+
+// inParallel keeps the order of the results.
+func inParallel[T any](all []T, try func(T) []Result) []Result {
+	results := make([][]Result, len(all))
+	var group errgroup.Group
+	group.SetLimit(4)
+	for i, one := range all {
+		group.Go(func() error {
+			results[i] = try(one)
+			return nil
+		})
+	}
+	_ = group.Wait() // none fails
+	return slices.Concat(results...)
+}
+
+// ask runs a program that should answer at once.
+func ask(ctx context.Context, args ...string) (string, error) {
+	result, err := tool.Command{Args: args, Timeout: time.Minute}.Run(ctx)
+	return result.Stdout, err
+}
+
+func exists(name string) bool {
+	_, err := os.Stat(name)
+	return err == nil
+}
+
+// glob lists the files that match any of the patterns, in the order of those.
+func glob(patterns ...string) (names []string) {
+	for _, pattern := range patterns {
+		matches, _ := filepath.Glob(pattern) // a bad pattern matches nothing
+		names = append(names, matches...)
+	}
+	return names
+}
+
+// maxSettingsSize is far above that of any file of settings.
+const maxSettingsSize = 4 << 20
+
+// settings returns the lines of regular files, trimmed, without comment lines and blank ones.
+func settings(names ...string) (lines []string) {
+	for _, name := range names {
+		if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || info.Size() > maxSettingsSize {
+			continue
+		}
+		text, _ := os.ReadFile(name) // what cannot be read says nothing
+		for line := range strings.Lines(string(text)) {
+			if line = strings.TrimSpace(line); line != "" && line[0] != '#' && line[0] != ';' {
+				lines = append(lines, line)
+			}
+		}
+	}
+	return lines
+}
+
+// dropIns lists the files of a directory such as sysctl.d as systemd orders them: by name, with /etc before /usr.
+func dropIns(dir string) []string {
+	names := glob("/etc/"+dir+"/*.conf", "/run/"+dir+"/*.conf", "/usr/local/lib/"+dir+"/*.conf", "/usr/lib/"+dir+"/*.conf")
+	slices.SortStableFunc(names, func(a, b string) int { return strings.Compare(filepath.Base(a), filepath.Base(b)) })
+	return slices.CompactFunc(names, func(a, b string) bool { return filepath.Base(a) == filepath.Base(b) })
+}
