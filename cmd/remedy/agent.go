@@ -4,8 +4,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"remedy/providers/agent"
+	"remedy/providers/agent/keeper"
 	"remedy/providers/agent/sandbox"
-	"remedy/providers/agent/undo"
 )
 
 func (a *app) agentCommand() *cobra.Command {
@@ -39,9 +39,9 @@ func (a *app) sandboxCommand() *cobra.Command {
 // undoHelperCommand is how the agent starts its watchdog on a host.
 func undoHelperCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:    undo.HelperVerb + " JOB",
+		Use:    keeper.HelperVerb + " JOB",
 		Hidden: true,
 		Args:   cobra.ExactArgs(1),
-		RunE:   func(cmd *cobra.Command, args []string) error { return undo.Helper(cmd.Context(), args[0]) },
+		RunE:   func(cmd *cobra.Command, args []string) error { return keeper.Helper(cmd.Context(), args[0]) },
 	}
 }

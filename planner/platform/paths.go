@@ -57,7 +57,8 @@ var table = []row{
 		"/var/lib/systemd/deb-systemd-*", "/var/spool/cron"}},
 	{Software, []string{"/usr", "/bin", "/sbin", "/lib", "/lib64", "/boot", "/efi"}},
 	{Log, []string{"/var/log"}},
-	{Cache, []string{"/var/cache", "/var/backups", "/etc/ld.so.cache", "/etc/*-", "/etc/.pwd.lock", "/etc/audit/audit.rules.prev"}},
+	{Cache, []string{"/var/cache", "/var/backups", "/etc/ld.so.cache", "/etc/*-", "/etc/.pwd.lock", "/etc/audit/audit.rules.prev",
+		"/var/lib/dpkg/*-old", "/var/lib/ucf/*.[0-9]"}},
 	{Temporary, []string{"/tmp", "/var/tmp"}},
 	{Virtual, []string{"/proc", "/sys", "/dev", "/run"}},
 }
@@ -65,7 +66,7 @@ var table = []row{
 // DelegatedPaths lists the files and directories of the class Delegated.
 func DelegatedPaths() []string {
 	return []string{"/etc/systemd", "/etc/audit", "/etc/firewalld", "/etc/NetworkManager", "/etc/usbguard", "/etc/tuned",
-		"/etc/hostname", "/etc/machine-info", "/etc/localtime", "/etc/locale.conf", "/etc/vconsole.conf"}
+		"/etc/sysconfig/network-scripts", "/etc/hostname", "/etc/machine-info", "/etc/localtime", "/etc/locale.conf", "/etc/vconsole.conf"}
 }
 
 // Classify says what a clean, absolute path means. One with no class is somebody's data.

@@ -66,7 +66,7 @@ func (s *session) converge(ctx context.Context, work Work, emit func(scap.RuleID
 	if err != nil {
 		return converge.Result{}, err
 	}
-	host := converge.Host{Run: s.runFix, Batch: true, Overruled: work.Overruled}
+	host := converge.Host{Run: s.runFix, RunShared: s.runShared, Batch: true, Overruled: work.Overruled}
 	host.Check = func(ctx context.Context, rules []scap.RuleID) ([]state.Result, error) {
 		scan, err := judge.Scan(ctx, scanner.Request{Rules: rules})
 		return scan.Results, err

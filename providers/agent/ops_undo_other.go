@@ -19,3 +19,7 @@ func (s *session) undoOps() []rpc.Handler { return nil }
 func (s *session) runFix(context.Context, *plan.Step) (converge.Execution, error) {
 	return converge.Execution{}, errors.ErrUnsupported
 }
+
+func (s *session) runShared(context.Context, *plan.Step, converge.Shared) (converge.Execution, error) {
+	return converge.Execution{}, errors.ErrUnsupported
+}

@@ -43,6 +43,12 @@ type OpenSnapshot struct {
 // Finished reports whether the run ended, well or badly.
 func (r Run) Finished() bool { return !r.Ended.IsZero() }
 
+// Spent reports whether nothing can be asked of the run's before-images any more: it has been rolled back,
+// or it is a rollback, which needed them only for its own guard.
+func (r Run) Spent() bool {
+	return r.Finished() && (r.RolledBackBy != "" || r.Verb == Rollback && r.Unconfirmed == "")
+}
+
 // Touched reports whether the run fixed any of the rules, or tried to in a family.
 func (r Run) Touched(rules []scap.RuleID) bool {
 	return slices.ContainsFunc(r.Records, func(rec Record) bool {

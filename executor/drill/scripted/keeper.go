@@ -3,6 +3,7 @@ package scripted
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -40,7 +41,7 @@ func (c *connection) Begin(_ context.Context, start wire.Start) (wire.Status, er
 			return journal.ErrLocked
 		}
 		c.run, c.lease = start.Run, start.Run
-		c.write(journal.Record{Run: start.Run, Kind: journal.Began, Verb: start.Verb, Holder: start.Holder, Plan: start.Plan})
+		c.write(journal.Record{Run: start.Run, Kind: journal.Began, Verb: start.Verb, Holder: start.Holder, Plan: start.Plan, Ticket: start.Ticket})
 		return nil
 	})
 }
@@ -57,18 +58,31 @@ func (c *connection) Attach(_ context.Context, run journal.RunID) (wire.Status, 
 
 func (c *connection) End(_ context.Context, last journal.Record) (wire.Status, error) {
 	return c.withStatus(func() error {
+		if c.run == "" || c.run != c.lease {
+			return journal.ErrLeaseLost
+		}
+		c.noteDisarmed()
 		c.write(journal.Record{Run: c.run, Kind: journal.Ended, SID: last.SID, Detail: last.Detail})
-		c.disarm()
 		c.run, c.lease = "", ""
+		history := journal.Summarize(c.records)
+		c.checkpoints = slices.DeleteFunc(c.checkpoints, func(checkpoint wire.Checkpoint) bool {
+			run, _ := history.Find(checkpoint.Run)
+			return run.Spent()
+		})
 		return nil
 	})
 }
 
-func (c *connection) Unlock(context.Context, string) (wire.Status, error) {
-	return c.withStatus(func() error {
+func (c *connection) Unlock(_ context.Context, by string) (before wire.Status, err error) {
+	err = c.do(func() error {
+		before = c.status()
+		if c.lease != "" {
+			c.write(journal.Record{Run: c.lease, Kind: journal.Unlocked, Holder: by})
+		}
 		c.lease = ""
 		return nil
 	})
+	return before, err
 }
 
 func (c *connection) Runs(context.Context) (wire.Status, error) {
@@ -90,8 +104,9 @@ func (c *connection) Sync(_ context.Context, mirror journal.Log) (wire.Status, e
 		return wire.Status{}, err
 	}
 	status, err := c.withStatus(func() error {
+		history := journal.Summarize(c.records)
 		for _, record := range theirs {
-			if !slices.ContainsFunc(c.records, func(have journal.Record) bool { return have.ID == record.ID }) {
+			if _, known := history.Find(record.Run); known && !slices.ContainsFunc(c.records, func(have journal.Record) bool { return have.ID == record.ID }) {
 				c.records = append(c.records, record)
 			}
 		}
@@ -107,6 +122,9 @@ func (c *connection) Sync(_ context.Context, mirror journal.Log) (wire.Status, e
 func (c *connection) Checkpoint(_ context.Context, name string, _ []string) error {
 	return c.holding(func() error {
 		checkpoint := c.own(wire.Checkpoint{Name: name})
+		if name == "" || slices.Contains(c.checkpoints, checkpoint) {
+			return fmt.Errorf("checkpoint %q: the name must be new", name)
+		}
 		c.checkpoints = append(c.checkpoints, checkpoint)
 		c.note(journal.Checkpointed, checkpoint)
 		return nil
@@ -121,8 +139,13 @@ func (c *connection) Restore(_ context.Context, to wire.Checkpoint) (report wire
 			return err
 		}
 		c.note(journal.Restored, to)
-		c.firesAt, c.fired = time.Time{}, false
-		if run, _ := journal.Summarize(c.records).Find(to.Run); run.Finished() {
+		if to.Run == c.run {
+			c.checkpoints = c.checkpoints[:slices.Index(c.checkpoints, to)+1]
+			c.firesAt, c.fired = time.Time{}, false
+		} else if c.alarm != nil && c.alarm.Checkpoint.Run == to.Run {
+			c.disarm()
+		}
+		if run, _ := journal.Summarize(c.records).Find(to.Run); run.Finished() && run.Checkpoints[0] == to.Name {
 			c.write(journal.Record{Run: to.Run, Kind: journal.RolledBack, By: c.run})
 		}
 		return nil
@@ -133,6 +156,9 @@ func (c *connection) Restore(_ context.Context, to wire.Checkpoint) (report wire
 func (c *connection) Arm(_ context.Context, alarm wire.Alarm) error {
 	return c.holding(func() error {
 		alarm.Checkpoint = c.own(alarm.Checkpoint)
+		if alarm.After <= 0 {
+			return fmt.Errorf("the watchdog cannot be set to %s", alarm.After)
+		}
 		if _, err := c.since(alarm.Checkpoint); err != nil {
 			return err
 		}
@@ -150,9 +176,16 @@ func (c *connection) Arm(_ context.Context, alarm wire.Alarm) error {
 
 func (c *connection) Disarm(context.Context) error {
 	return c.holding(func() error {
-		c.disarm()
+		c.noteDisarmed()
 		return nil
 	})
+}
+
+func (c *connection) noteDisarmed() {
+	if c.alarm != nil {
+		c.note(journal.Disarmed, wire.Checkpoint{Run: c.run})
+	}
+	c.disarm()
 }
 
 func (c *connection) Confirm(_ context.Context, checkpoint wire.Checkpoint) error {

@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
-	"remedy/config/base/subtree"
-
 	"golang.org/x/sys/unix"
+
+	"remedy/config/base/subtree"
 )
 
 // maxLinks is the kernel's limit on symbolic links in one path.
@@ -61,7 +61,7 @@ func (n *notification) name(op operand) (string, error) {
 }
 
 // resolve finds the file that an operand with that name stands for.
-func (n *notification) resolve(op operand, name string, follow bool) File {
+func (n *notification) resolve(op operand, name string, follow bool) string {
 	proc := "/proc/" + strconv.Itoa(int(n.pid))
 	start := proc + "/cwd"
 	if op.dirfd != absent && int32(n.args[op.dirfd]) != unix.AT_FDCWD {
@@ -69,14 +69,23 @@ func (n *notification) resolve(op operand, name string, follow bool) File {
 	}
 	switch {
 	case name == "":
-		path := Canonical(start)
-		return File{Name: path, Path: path}
+		return Canonical(start)
 	case name[0] == '/':
-		return File{Name: filepath.Clean(name), Path: Locate(seenBy(proc, name), follow)}
+		return Locate(seenBy(proc, name), follow)
 	default:
-		dir, _ := os.Readlink(start) // if that fails, so does the call
-		return File{Name: filepath.Join("/", dir, name), Path: Locate(start+"/"+name, follow)}
+		return Locate(start+"/"+name, follow)
 	}
+}
+
+// socketPath finds the file that a connect names. It is empty for any other kind of address.
+func (n *notification) socketPath() (string, error) {
+	const familySize = 2
+	address, err := n.memory(n.args[1], min(max(int(uint32(n.args[2])), 1), unix.SizeofSockaddrUnix))
+	if len(address) <= familySize || binary.NativeEndian.Uint16(address) != unix.AF_UNIX || address[familySize] == 0 {
+		return "", err
+	}
+	name, _, _ := bytes.Cut(address[familySize:], []byte{0})
+	return n.resolve(operand{absent, absent}, string(name), true), nil
 }
 
 // seenBy gives a name under which remedy finds what an absolute name means to another process.
@@ -101,7 +110,8 @@ func Locate(name string, follow bool) string {
 				return path
 			}
 		}
-		if dir = Canonical(dir); dir == "" {
+		dir = Canonical(dir)
+		if dir == "" {
 			return ""
 		}
 		path := filepath.Join(dir, base)
@@ -110,7 +120,8 @@ func Locate(name string, follow bool) string {
 			return path
 		}
 		// Opening a dangling link creates its target.
-		if name = target; !filepath.IsAbs(target) {
+		name = target
+		if !filepath.IsAbs(target) {
 			name = dir + "/" + target
 		}
 	}

@@ -41,19 +41,19 @@ func Available() bool {
 	}
 	// Since 5.9 a listener learns when its last process is gone. Yama's level 3 hides all memory.
 	yama, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope")
-	if major*1000+minor < 5009 || strings.TrimSpace(string(yama)) == "3" || watchedCalls(Changes) == nil {
+	if major*1000+minor < 5009 || strings.TrimSpace(string(yama)) == "3" || watchedCalls() == nil {
 		return false
 	}
 	result := make(chan bool)
-	onDoomedThread(func() {
-		l, err := installFilter(Changes, watchedCalls(Changes))
+	onOwnThread(func() {
+		l, err := installFilter(watchedCalls())
 		result <- err == nil && unix.Close(int(l)) == nil
 	})
 	return <-result
 }
 
-// onDoomedThread starts f on a thread that runs nothing else, and ends with it.
-func onDoomedThread(f func()) {
+// onOwnThread starts f on a thread that runs nothing else, and ends with it.
+func onOwnThread(f func()) {
 	placed := make(chan struct{})
 	go func() {
 		runtime.LockOSThread()
@@ -63,7 +63,7 @@ func onDoomedThread(f func()) {
 			return
 		}
 		// The main thread never ends. While this goroutine holds it, the next gets another.
-		onDoomedThread(f)
+		onOwnThread(f)
 		runtime.UnlockOSThread()
 		close(placed)
 	}()
@@ -71,8 +71,8 @@ func onDoomedThread(f func()) {
 }
 
 // installFilter puts the calling thread, and every process that it starts, under a listener.
-func installFilter(scope Scope, calls map[uint32]call) (listener, error) {
-	code := filter(scope, calls)
+func installFilter(calls map[uint32]call) (listener, error) {
+	code := filter(calls)
 	program := unix.SockFprog{Len: uint16(len(code)), Filter: &code[0]}
 	flags := uintptr(unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)
 	install := func() (uintptr, unix.Errno) {

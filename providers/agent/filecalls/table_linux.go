@@ -1,8 +1,6 @@
 package filecalls
 
 import (
-	"maps"
-
 	"golang.org/x/sys/unix"
 )
 
@@ -12,13 +10,12 @@ const absent = -1
 // operand says which arguments of a system call name a file.
 type operand struct{ dirfd, path int }
 
-// call describes a system call that names a file.
+// call describes a system call.
 type call struct {
 	kind   Kind
 	file   operand
 	follow bool     // a final symbolic link, unless atFlags says not to
 	from   *operand // the old name, for a rename
-	inWalk bool     // it is passed over where it starts at an open directory
 	// These are argument numbers. No call has its flags first, so zero means none.
 	openFlags, openHow, atFlags, renameFlags int
 }
@@ -28,7 +25,7 @@ const writing = unix.O_WRONLY | unix.O_RDWR | unix.O_CREAT | unix.O_TRUNC
 
 // watchedCalls are the calls of this CPU by number, or nil if its table is not known. None may be one that
 // os/exec makes between fork and exec, such as chdir or execve: the runtime may be unable to run the listener then.
-func watchedCalls(scope Scope) map[uint32]call {
+func watchedCalls() map[uint32]call {
 	calls := nativeCalls()
 	if calls == nil {
 		return nil
@@ -57,29 +54,29 @@ func watchedCalls(scope Scope) map[uint32]call {
 		unix.SYS_LREMOVEXATTR:  {kind: Attrs, file: byPath},
 		unix.SYS_FREMOVEXATTR:  {kind: Attrs, file: byFD},
 		unix.SYS_REMOVEXATTRAT: {kind: Attrs, file: byAt, follow: true, atFlags: 2},
-		unix.SYS_STATX:         {kind: Read, file: byAt, follow: true, atFlags: 2, inWalk: true},
-		unix.SYS_FACCESSAT:     {kind: Read, file: byAt, follow: true},
-		unix.SYS_FACCESSAT2:    {kind: Read, file: byAt, follow: true, atFlags: 3},
-		unix.SYS_READLINKAT:    {kind: Read, file: byAt},
-		unix.SYS_GETXATTR:      {kind: Read, file: byPath, follow: true},
-		unix.SYS_LGETXATTR:     {kind: Read, file: byPath},
-		unix.SYS_GETDENTS64:    {kind: List, file: byFD},
+		unix.SYS_CONNECT:       {kind: Connect},
+		unix.SYS_SOCKET:        {kind: Netlink},
+		unix.SYS_KILL:          {kind: Signal},
+		unix.SYS_MOUNT:         {kind: Mount},
+		unix.SYS_UMOUNT2:       {kind: Mount},
+		unix.SYS_MOUNT_SETATTR: {kind: Mount},
+		unix.SYS_MOVE_MOUNT:    {kind: Mount},
+		unix.SYS_FSPICK:        {kind: Mount},
 	} {
 		calls[number] = c
 	}
-	maps.DeleteFunc(calls, func(_ uint32, c call) bool { return scope == Changes && !c.kind.Changes() })
 	return calls
 }
 
 // filter is a seccomp program that hands the calls to a listener, and lets all else through.
-func filter(scope Scope, calls map[uint32]call) []unix.SockFilter {
+func filter(calls map[uint32]call) []unix.SockFilter {
 	const (
 		load   = unix.BPF_LD | unix.BPF_W | unix.BPF_ABS
 		equals = unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K
 		hasAny = unix.BPF_JMP | unix.BPF_JSET | unix.BPF_K
 		// Offsets in struct seccomp_data. Both known CPUs keep an argument's low half first.
 		numberAt, archAt, argsAt = 0, 4, 16
-		atCwd                    = unix.AT_FDCWD & 0xffffffff
+		negative                 = 1 << 31
 	)
 	allow := unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ALLOW}
 	notify := unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_USER_NOTIF}
@@ -87,10 +84,12 @@ func filter(scope Scope, calls map[uint32]call) []unix.SockFilter {
 	for number, c := range calls {
 		then := []unix.SockFilter{notify}
 		switch {
-		case c.openFlags != 0 && scope == Changes:
+		case c.openFlags != 0:
 			then = []unix.SockFilter{{Code: load, K: uint32(argsAt + 8*c.openFlags)}, {Code: hasAny, K: writing, Jf: 1}, notify, allow}
-		case c.inWalk:
-			then = []unix.SockFilter{{Code: load, K: uint32(argsAt + 8*c.file.dirfd)}, {Code: equals, K: atCwd, Jf: 1}, notify, allow}
+		case c.kind == Netlink:
+			then = []unix.SockFilter{{Code: load, K: argsAt}, {Code: equals, K: unix.AF_NETLINK, Jf: 1}, notify, allow}
+		case c.kind == Signal: // to one process, and not to a group
+			then = []unix.SockFilter{{Code: load, K: argsAt}, {Code: hasAny, K: negative, Jt: 1}, notify, allow}
 		}
 		program = append(program, unix.SockFilter{Code: equals, K: number, Jf: uint8(len(then))})
 		program = append(program, then...)

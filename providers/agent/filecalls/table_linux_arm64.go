@@ -6,7 +6,6 @@ const nativeArch = unix.AUDIT_ARCH_AARCH64
 
 func nativeCalls() map[uint32]call {
 	return map[uint32]call{
-		unix.SYS_RENAMEAT:   {kind: Entry, file: operand{2, 3}, from: &operand{0, 1}},
-		unix.SYS_NEWFSTATAT: {kind: Read, file: operand{0, 1}, follow: true, atFlags: 3, inWalk: true},
+		unix.SYS_RENAMEAT: {kind: Entry, file: operand{2, 3}, from: &operand{0, 1}},
 	}
 }

@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"os"
-	"path"
+	"strconv"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -15,8 +16,7 @@ const lingerFor = 100 * time.Millisecond
 
 // Watcher follows processes. If its own process dies, the kernel fails each of their watched calls.
 type Watcher struct {
-	Scope Scope
-	// Decide is given one call at a time, less the reads that it has been told of. An error fails the call.
+	// Decide is given one call at a time. An error fails the call.
 	Decide func(Call) error
 	// HandOver is called if a daemon is left. It can never shed the filter, so someone must Relay the listener,
 	// which is closed once HandOver returns.
@@ -25,15 +25,15 @@ type Watcher struct {
 
 // Watch calls run on a thread of its own, and watches every process that is started from that thread.
 func (w Watcher) Watch(run func() error) error {
-	calls := watchedCalls(w.Scope)
+	calls := watchedCalls()
 	stop, finished, err := os.Pipe()
 	if err != nil {
 		return err
 	}
 	defer stop.Close()
 	listening, result := make(chan listener, 1), make(chan error, 1)
-	onDoomedThread(func() {
-		l, err := installFilter(w.Scope, calls)
+	onOwnThread(func() {
+		l, err := installFilter(calls)
 		if err == nil {
 			listening <- l
 			err = run()
@@ -48,8 +48,8 @@ func (w Watcher) Watch(run func() error) error {
 	}
 	file := os.NewFile(uintptr(l), "seccomp")
 	defer file.Close()
-	o := observer{w, map[lookup]bool{}}
-	if !l.serve(int(stop.Fd()), func(n *notification) unix.Errno { return o.answer(n, calls[n.number]) }) {
+	drained := l.serve(int(stop.Fd()), func(n *notification) unix.Errno { return w.answer(n, calls[n.number]) })
+	if !drained {
 		err = w.HandOver(file)
 	}
 	return errors.Join(<-result, err)
@@ -60,64 +60,71 @@ func Relay(fd int) {
 	listener(fd).serve(-1, func(*notification) unix.Errno { return 0 })
 }
 
-// lookup is a read by an absolute name.
-type lookup struct {
-	name   string
-	follow bool
-}
-
-// observer turns notifications into calls.
-type observer struct {
-	Watcher
-	// told has the lookups since the last change. Most calls repeat one: each process loads the same libraries.
-	told map[lookup]bool
-}
-
-func (o observer) answer(n *notification, c call) unix.Errno {
-	seen, news, err := o.describe(n, c)
+func (w Watcher) answer(n *notification, c call) unix.Errno {
+	seen := Call{Kind: c.kind, Caller: Caller{int(n.pid), n.number}}
+	matters, err := n.describe(c, &seen)
 	switch {
 	case errors.Is(err, unix.EFAULT), errors.Is(err, unix.ESRCH):
 		return 0 // the call is about to fail anyway
 	case err != nil:
 		seen.Unseen = true
-	case !news:
+	case !matters:
 		return 0
 	}
-	if err := o.Decide(seen); err != nil {
+	if err := w.Decide(seen); err != nil {
 		errno, _ := errors.AsType[unix.Errno](err)
 		return cmp.Or(errno, unix.EIO)
 	}
 	return 0
 }
 
-func (o observer) describe(n *notification, c call) (seen Call, news bool, err error) {
-	flags, err := n.openFlags(c)
-	if seen.Kind = c.kind; (c.openFlags != 0 || c.openHow != 0) && flags&writing == 0 {
-		seen.Kind = Read
+// describe fills in what the call is about, and reports whether it can change anything.
+func (n *notification) describe(c call, seen *Call) (matters bool, err error) {
+	switch c.kind {
+	case Connect:
+		seen.Path, err = n.socketPath()
+		return seen.Path != "", err
+	case Netlink:
+		seen.Number = int(int32(n.args[2]))
+		return true, nil
+	case Signal:
+		seen.Number = int(int32(n.args[0]))
+		return n.args[1] != 0, nil
+	case Mount:
+		return true, nil
+	default:
+		return n.describeFile(c, seen)
 	}
-	if err != nil || o.Scope == Changes && !seen.Kind.Changes() {
-		return seen, false, err
+}
+
+func (n *notification) describeFile(c call, seen *Call) (matters bool, err error) {
+	flags, err := n.openFlags(c)
+	if err != nil || (c.openFlags != 0 || c.openHow != 0) && flags&writing == 0 {
+		return false, err
 	}
 	follow := c.follow && flags&(unix.O_NOFOLLOW|unix.O_EXCL) == 0 &&
 		(c.atFlags == 0 || n.args[c.atFlags]&unix.AT_SYMLINK_NOFOLLOW == 0)
 	name, err := n.name(c.file)
-	if err != nil || o.repeats(seen.Kind, lookup{name, follow}) {
-		return seen, false, err
+	if err != nil {
+		return false, err
 	}
-	if seen.File = n.resolve(c.file, name, follow); c.from != nil {
+	seen.Path = n.resolve(c.file, name, follow)
+	if c.from != nil {
 		name, err = n.name(*c.from)
 		seen.From = new(n.resolve(*c.from, name, false))
 		seen.Exchange = c.renameFlags != 0 && n.args[c.renameFlags]&unix.RENAME_EXCHANGE != 0
 	}
-	return seen, true, err
+	return true, err
 }
 
-func (o observer) repeats(kind Kind, l lookup) (told bool) {
-	if kind == Create || kind == Entry {
-		clear(o.told) // a name may now lead elsewhere
+// Returned reports whether the call, once let through, is known to be over. The kernel does not say when that is,
+// but it shows where a thread that sleeps is sleeping.
+func (c Caller) Returned() bool {
+	state, err := os.ReadFile("/proc/" + strconv.Itoa(c.PID) + "/syscall")
+	if err != nil {
+		return errors.Is(err, unix.ESRCH) || errors.Is(err, unix.ENOENT) && unix.Kill(c.PID, 0) != nil
 	}
-	if kind == Read && path.IsAbs(l.name) {
-		told, o.told[l] = o.told[l], true
-	}
-	return told
+	first, _, _ := strings.Cut(string(state), " ")
+	number, err := strconv.Atoi(first) // "running" is no number
+	return err == nil && number != int(c.number)
 }

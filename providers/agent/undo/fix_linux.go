@@ -1,94 +1,217 @@
 package undo
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
-	"remedy/providers/agent/wire"
+	"remedy/config/scap"
 	"remedy/providers/journal"
+	"remedy/providers/system/live"
 )
 
-// Watch calls run, which must start its processes from the calling goroutine and as c says.
-// Each file that they change gets a before-image first. Where none can be taken the change
-// fails, and the error wraps ErrRefused. A full disk, before or after, is an error of its own:
-// the caller must restore. Several may run at once.
-func (s *Session) Watch(ctx context.Context, run func(c Confinement) error) error {
-	var recorder *recorder
-	var confinement Confinement
-	var release func()
-	var self presence
-	s.starting.Lock()
-	err := withLock(ctx, func() (err error) {
-		if _, err := heldBy(s.run); err != nil {
-			return err
-		}
-		if err := checkSpace(); err != nil {
-			return err
-		}
-		if err := s.resume(); err != nil {
-			return err
-		}
-		recorder, self = s.recorder, s.presence
-		confinement, release, err = confine()
-		return err
-	})
-	s.starting.Unlock()
-	if err != nil {
-		return err
-	}
-	defer release()
-	self.setLeaving(false)
-	defer context.AfterFunc(ctx, func() { self.setLeaving(true) })()
-	if !recorder.seg.Watched {
-		err = run(confinement)
-	} else {
-		err = watch(recorder, func() error { return run(confinement) })
-	}
-	return cmp.Or(checkSpace(), err)
+// Origin says whose work a fix does.
+type Origin struct {
+	Rules []scap.RuleID `json:"rules,omitempty"`
+	// Installs has each rule's packages, if the fix is one transaction for several rules.
+	Installs map[scap.RuleID][]string `json:"installs,omitempty"`
+	// FollowUp is the script of a fix that only derives something from the files of its rules, as update-grub does.
+	// It is run again when some of those are taken back.
+	FollowUp string `json:"follow_up,omitempty"`
 }
 
-// resume readies the run's last segment for more changes. All that could make the recorder
-// stale, in any session, adds to the journal.
-func (s *Session) resume() error {
-	if err := errors.Join(checkNotFired(s.run, ""), setCounting(false)); err != nil {
-		return err
-	}
-	if s.recorder != nil && hostLog().Size() == s.recorded && !s.recorder.seg.sealed() {
-		return nil
-	}
-	segments, err := loadSegments(s.run)
-	history, historyErr := hostLog().History()
-	if err := errors.Join(err, historyErr); err != nil {
-		return err
-	}
-	if len(segments) == 0 {
-		return fmt.Errorf("%w: no fix runs before the first", wire.ErrNoCheckpoint)
-	}
-	open := last(segments)
-	if run, _ := history.Find(s.run); run.Unconfirmed != open.Name {
-		if err := note(journal.Resumed, wire.Checkpoint{Run: s.run, Name: open.Name}, ""); err != nil {
-			return err
+// The files of a fix, which share a number for their name.
+const (
+	logSuffix     = ".log"     // written while it runs
+	changesSuffix = ".changes" // made from that when it has ended: a summary, then a line for each change
+	marksSuffix   = ".undone"
+)
+
+// summary is all that a fix did, but for its files.
+type summary struct {
+	Origin
+	// Of is set if the fix is itself an undo. It names the run that it took fixes of back.
+	Of journal.RunID `json:"of,omitempty"`
+	// Boot says that this is no fix, but what a reboot made of the checkpoint's fixes.
+	Boot bool `json:"boot,omitempty"`
+	// Blind says that not all of its calls could be watched.
+	Blind bool `json:"blind,omitempty"`
+
+	Requests  requests               `json:"requests,omitzero"`
+	Live      map[live.Kind]shifts   `json:"live,omitempty"`
+	Restarted []string               `json:"restarted,omitempty"` // units
+	Packages  map[string]transaction `json:"packages,omitempty"`  // by manager
+}
+
+// mark says that a fix has been taken back for some of its rules, or for all if it names none.
+type mark struct {
+	Rules []scap.RuleID `json:"rules,omitempty"`
+	By    string        `json:"by,omitempty"` // the id of the undo, if that was recorded
+}
+
+// fix is the record of one run of a fix.
+type fix struct {
+	summary
+	checkpoint *checkpoint
+	stem       string // the path of its files, without their suffix
+	marks      []mark
+	// each streams its changes of files, in order.
+	each func(yield func(fileChange) error) error
+}
+
+// id names the fix among those of all runs.
+func (f *fix) id() string { return idOf(f.stem) }
+
+func idOf(stem string) string {
+	parts := strings.Split(stem, "/")
+	return strings.Join(parts[len(parts)-3:], "/")
+}
+
+// isUndo reports whether the fix took back others.
+func (f *fix) isUndo() bool { return f.Of != "" }
+
+// attributed reports whether the record tells the changes of package managers from the rest.
+func (f *fix) attributed() bool { return f.checkpoint.Format == fixByFix && !f.Blind }
+
+// inPlace returns those of the fix's rules that have not been taken back, and whether any part of the fix has not.
+// Marks by the given undos do not count, since those are about to be undone themselves.
+func (f *fix) inPlace(undoneUndos map[string]bool) (rules []scap.RuleID, any bool) {
+	rules = slices.Clone(f.Rules)
+	for _, m := range f.marks {
+		if undoneUndos[m.By] {
+			continue
+		}
+		rules = slices.DeleteFunc(rules, func(rule scap.RuleID) bool { return slices.Contains(m.Rules, rule) })
+		if len(m.Rules) == 0 || len(rules) == 0 {
+			return nil, false
 		}
 	}
-	if err := open.unseal(); err != nil {
+	return rules, true
+}
+
+func (f *fix) addMark(m mark) error {
+	f.marks = append(f.marks, m)
+	return writeMarks(f.stem+marksSuffix, f.marks)
+}
+
+// writeMarks leaves it to the caller to sync the directory.
+func writeMarks(path string, marks []mark) error {
+	return writeLines(path, func(yield func(mark) error) (err error) {
+		for _, m := range marks {
+			err = errors.Join(err, yield(m))
+		}
 		return err
+	})
+}
+
+func readMarks(path string) (marks []mark, err error) {
+	err = readLines(path, func(m mark) error {
+		marks = append(marks, m)
+		return nil
+	})
+	return marks, err
+}
+
+// changeLine is a line of a fix's changes. The first has the summary.
+type changeLine struct {
+	Summary *summary    `json:"summary,omitempty"`
+	Change  *fileChange `json:"change,omitempty"`
+}
+
+// stems lists the fixes of a checkpoint, in order.
+func (c *checkpoint) stems() (stems []string, err error) {
+	entries, err := os.ReadDir(c.dir)
+	for _, entry := range entries {
+		if suffix := filepath.Ext(entry.Name()); suffix == logSuffix || suffix == changesSuffix {
+			stems = append(stems, c.file(strings.TrimSuffix(entry.Name(), suffix)))
+		}
 	}
-	if s.recorded = hostLog().Size(); s.recorder != nil && s.recorder.seg.dir == open.dir {
+	return slices.Compact(stems), err
+}
+
+// fixes loads the fixes of checkpoints, in order. One that was cut short is compared with the host as it is now.
+func (s *Store) fixes(ctx context.Context, checkpoints []*checkpoint) (all []*fix, err error) {
+	for _, c := range checkpoints {
+		stems, err := c.stems()
+		if c.Format == wholeCheckpoints {
+			stems = []string{c.file("all")}
+		}
+		if err != nil {
+			return nil, err
+		}
+		for _, stem := range stems {
+			f, err := s.loadFix(ctx, c, stem)
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, f)
+		}
+	}
+	return all, nil
+}
+
+func (s *Store) loadFix(ctx context.Context, c *checkpoint, stem string) (f *fix, err error) {
+	f = &fix{checkpoint: c, stem: stem}
+	switch {
+	case exists(stem + changesSuffix):
+		err = f.loadChanges()
+	case c.Format == wholeCheckpoints:
+		err = s.loadWholeCheckpoint(ctx, f, nil)
+	default:
+		err = s.compare(ctx, f, nil)
+	}
+	if err != nil {
+		return nil, err
+	}
+	f.marks, err = readMarks(stem + marksSuffix)
+	return f, err
+}
+
+func (f *fix) loadChanges() error {
+	f.each = func(yield func(fileChange) error) error {
+		return readLines(f.stem+changesSuffix, func(line changeLine) error {
+			if line.Change == nil {
+				return nil
+			}
+			return yield(*line.Change)
+		})
+	}
+	err := readLines(f.stem+changesSuffix, func(line changeLine) error {
+		if line.Summary == nil {
+			return errors.New(f.stem + changesSuffix + " is damaged")
+		}
+		f.summary = *line.Summary
+		return io.EOF
+	})
+	if errors.Is(err, io.EOF) {
 		return nil
 	}
-	if err := s.closeRecorder(); err != nil {
-		return err
-	}
-	s.recorder, err = openRecorder(segments)
 	return err
 }
 
-func (s *Session) closeRecorder() error {
-	r := s.recorder
-	if s.recorder = nil; r == nil {
-		return nil
-	}
-	return r.close()
+// changes streams the fix's changes of files, each of which knows its fix and where its contents are.
+func (f *fix) changes(yield func(fileChange) error) error {
+	return f.each(func(c fileChange) error {
+		c.fix, c.Before.runDir = f, f.checkpoint.runDir()
+		if c.After.Offset != notKept && c.After.runDir == "" {
+			c.After.runDir = c.Before.runDir
+		}
+		return yield(c)
+	})
+}
+
+// save writes the fix's changes, once the files themselves are on disk.
+func (f *fix) save(r root, pack *pack) error {
+	return writeLines(f.stem+changesSuffix, func(yield func(changeLine) error) error {
+		written := unflushed{root: r}
+		err := errors.Join(yield(changeLine{Summary: &f.summary}), f.each(func(c fileChange) error {
+			written.add(c.path())
+			return yield(changeLine{Change: &c})
+		}))
+		return errors.Join(err, pack.sync(), written.flush())
+	})
 }

@@ -23,10 +23,11 @@ func FuzzBeforeImages(f *testing.F) {
 	f.Add(line, []byte("..lost"))
 	f.Fuzz(func(t *testing.T, list, contents []byte) {
 		dir := t.TempDir()
-		must(t, errors.Join(os.WriteFile(filepath.Join(dir, baseFile), list, 0o600), os.WriteFile(packPath(dir), contents, 0o600)))
-		must(t, readLines(filepath.Join(dir, baseFile), func(im image) error {
+		must(t, errors.Join(os.WriteFile(filepath.Join(dir, "images"), list, 0o600), os.WriteFile(packPath(dir), contents, 0o600)))
+		must(t, readLines(filepath.Join(dir, "images"), func(im image) error {
 			var restored bytes.Buffer
-			err := unpack(&restored, dir, im)
+			im.runDir = dir
+			err := unpack(&restored, im)
 			if sum := sha256.Sum256(restored.Bytes()); err == nil && digest(sum[:]) != im.Hash {
 				t.Errorf("%+v came back as %q", im, &restored)
 			}
@@ -41,6 +42,15 @@ func FuzzFileNames(f *testing.F) {
 		var got image
 		line, err := json.Marshal(image{Path: rawText(name)})
 		must(t, errors.Join(err, json.Unmarshal(line, &got)))
-		same(t, "name", name, got.path())
+		if got.path() != name {
+			t.Errorf("%q came back as %q", name, got.path())
+		}
 	})
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
 }

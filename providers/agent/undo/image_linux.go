@@ -10,9 +10,9 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -47,6 +47,10 @@ func (a attrs) equal(b attrs) bool {
 
 func sameXattrs(a, b attrs) bool { return maps.EqualFunc(a.Xattrs, b.Xattrs, bytes.Equal) }
 
+func (a attrs) privileged() bool {
+	return a.Perm&(unix.S_ISUID|unix.S_ISGID) != 0 || a.Xattrs["security.capability"] != nil
+}
+
 // image is the state of one path. Its Type is zero if nothing is there.
 type image struct {
 	Path rawText `json:"path"`
@@ -62,6 +66,10 @@ type image struct {
 
 	Hash   scap.Digest `json:"hash,omitempty"`   // of a regular file whose content was read
 	Offset int64       `json:"offset,omitempty"` // of that content in the pack
+
+	// The content is in merged if that is set, else in the pack of the run directory runDir, else only on the host.
+	merged *string
+	runDir string
 }
 
 func (im image) path() string  { return string(im.Path) }
@@ -69,68 +77,16 @@ func (im image) exists() bool  { return im.Type != 0 }
 func (im image) regular() bool { return im.Type == unix.S_IFREG }
 func (im image) dir() bool     { return im.Type == unix.S_IFDIR }
 
-// bare reports whether only the attributes of a regular file are known.
-func (im image) bare() bool { return im.regular() && im.Hash == "" }
+// attrsOnly reports whether only the attributes of a regular file are known.
+func (im image) attrsOnly() bool { return im.regular() && im.Hash == "" }
 
-// sameContent compares all but the attributes. A bare image matches any regular file.
+// sameContent compares all but the attributes. An image of attributes alone matches any regular file.
 func (im image) sameContent(other image) bool {
 	return im.Type == other.Type && im.Link == other.Link && im.Device == other.Device &&
-		(im.Hash == other.Hash || im.bare() || other.bare())
+		(im.Hash == other.Hash || im.attrsOnly() || other.attrsOnly())
 }
 
 func (im image) equal(other image) bool { return im.sameContent(other) && im.attrs.equal(other.attrs) }
-
-// at calls f with a name for path that no one can redirect: root works here in directories
-// that users own. Recorded paths are canonical, so a link among the parents means "not there".
-func at(path string, f func(pinned string) error) error {
-	const flags = unix.O_PATH | unix.O_DIRECTORY | unix.O_NOFOLLOW | unix.O_CLOEXEC
-	fd, err := unix.Open("/", flags, 0)
-	dir, name := filepath.Split(path)
-	for part := range strings.SplitSeq(dir, "/") {
-		if err == nil && part != "" {
-			parent := fd
-			fd, err = unix.Openat(parent, part, flags, 0)
-			unix.Close(parent)
-		}
-	}
-	if err != nil {
-		return &fs.PathError{Op: "open", Path: dir, Err: err}
-	}
-	defer unix.Close(fd)
-	if name == "" {
-		name = "."
-	}
-	return f(fdPath(fd) + "/" + name)
-}
-
-func fdPath(fd int) string { return "/proc/self/fd/" + strconv.Itoa(fd) }
-
-func missing(err error) bool {
-	return errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.ENAMETOOLONG)
-}
-
-// inspect reads the image of path. If that is a regular file and content is not nil,
-// content fills in the rest.
-func inspect(path string, content func(im *image, pinned string) error) (image, error) {
-	im := image{Path: rawText(path)}
-	err := at(path, func(pinned string) error {
-		err := im.stat(pinned)
-		if err == nil && im.regular() && content != nil {
-			err = content(&im, pinned)
-		}
-		return err
-	})
-	if missing(err) {
-		return image{Path: rawText(path)}, nil
-	}
-	if errors.Is(err, unix.EPERM) {
-		err = fmt.Errorf("%w; where fapolicyd runs, let remedy open all files", cause(err))
-	}
-	if err != nil {
-		return im, &fs.PathError{Op: "keep", Path: path, Err: cause(err)}
-	}
-	return im, nil
-}
 
 // cause strips a pinned name, which would mean nothing to the reader, from err.
 func cause(err error) error {
@@ -175,11 +131,16 @@ func readXattrs(path string, list func(string, []byte) (int, error), get func(st
 	}
 	const kernelLimit = 64 << 10
 	buf := make([]byte, kernelLimit)
-	if size, err = list(path, buf); err != nil {
+	size, err = list(path, buf)
+	if err != nil {
 		return nil, err
 	}
 	xattrs := map[string][]byte{}
 	for name := range strings.SplitSeq(strings.TrimSuffix(string(buf[:size]), "\x00"), "\x00") {
+		// XFS shows root each ACL under a second name, which comes and goes with the first.
+		if strings.HasPrefix(name, "trusted.SGI_ACL_") {
+			continue
+		}
 		if size, err := get(path, name, buf); err == nil {
 			xattrs[name] = bytes.Clone(buf[:size])
 		}
@@ -187,19 +148,30 @@ func readXattrs(path string, list func(string, []byte) (int, error), get func(st
 	return xattrs, nil
 }
 
-// current reads the path of an earlier image again, hashing it only if it may have changed.
-func current(earlier image) (image, error) {
-	return inspect(earlier.path(), func(im *image, pinned string) error {
-		switch {
-		case earlier.bare():
-			return nil
-		case im.Inode == earlier.Inode && im.Ctime == earlier.Ctime && im.Mtime == earlier.Mtime && im.Size == earlier.Size:
-			im.Hash = earlier.Hash
-			return nil
-		default:
-			return im.copyTo(io.Discard, pinned)
-		}
-	})
+// withText is the image of a regular file with other content.
+func (im image) withText(text string) image {
+	sum := sha256.Sum256([]byte(text))
+	im.Hash, im.Size, im.Mtime, im.merged = digest(sum[:]), int64(len(text)), time.Now().UnixNano(), &text
+	return im
+}
+
+// unreadPrefix starts the Hash of a file that could not be read, as where fapolicyd denies it. The rest of such a
+// Hash is what stat says, so it still tells whether the file has changed.
+const unreadPrefix = "unread:"
+
+func (im image) unreadHash() scap.Digest {
+	return scap.Digest(fmt.Sprint(unreadPrefix, im.Inode, ":", im.Size, ":", im.Mtime))
+}
+
+// hash sets Hash, and never fails for a file that is there.
+func (im *image) hash(pinned string) error {
+	size := im.Size
+	err := im.copyTo(io.Discard, pinned)
+	if err != nil && !missing(err) {
+		im.Size = size
+		im.Hash, err = im.unreadHash(), nil
+	}
+	return err
 }
 
 // copyTo sends the file's content to w, and sets Hash and Size from what it sent.

@@ -4,7 +4,10 @@ import (
 	"bufio"
 	"encoding/json"
 	"errors"
+	"io"
 	"os"
+
+	"remedy/config/base/atomicfile"
 )
 
 // maxLine is far above the longest image, whose xattrs the kernel limits.
@@ -35,14 +38,21 @@ func readLines[T any](path string, each func(T) error) error {
 	return lines.Err()
 }
 
-// writeLines durably writes what source yields as a file of JSON lines.
+// writeLines makes a file of JSON lines from what source yields. The file appears whole, or not at all.
 func writeLines[T any](path string, source func(yield func(T) error) error) error {
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
+	return atomicfile.Write(path, func(w io.Writer) error {
+		buffered := bufio.NewWriter(w)
+		encoder := json.NewEncoder(buffered)
+		err := source(func(v T) error { return encoder.Encode(v) })
+		return errors.Join(err, buffered.Flush())
+	})
+}
+
+// appendLine adds to a file of JSON lines. The newline comes first, so that it also ends a line that was cut short.
+func appendLine(f *os.File, v any) error {
+	line, err := json.Marshal(v)
+	if err == nil {
+		_, err = f.Write(append([]byte{'\n'}, line...))
 	}
-	buffered := bufio.NewWriter(f)
-	encoder := json.NewEncoder(buffered)
-	err = source(func(v T) error { return encoder.Encode(v) })
-	return errors.Join(err, buffered.Flush(), f.Sync(), f.Close())
+	return err
 }

@@ -7,20 +7,26 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
 	"remedy/config/scap"
+	"remedy/providers/journal"
 )
 
 const (
 	// maxKept is the largest file that a fix may change. Without a copy there is no undo.
 	maxKept = 1 << 30
-	// headroom is the disk space that before-images leave to the host.
-	headroom = 32 << 20
+	// maxText is the largest file that is merged.
+	maxText = 16 << 20
+	// notKept is the Offset of content that is not in the pack.
+	notKept = -1
+	// Headroom is the disk space that before-images leave to the host.
+	Headroom = 32 << 20
 )
 
-// pack holds the contents of a run's before-images, each once, end to end in one plain file:
+// pack holds the contents of a run's images, end to end in one plain file:
 // one fsync covers them all, and a scanner finds no setuid or unowned copies.
 type pack struct {
 	file    *os.File
@@ -30,25 +36,37 @@ type pack struct {
 
 func packPath(runDir string) string { return filepath.Join(runDir, "pack") }
 
-// openPack opens a run's pack for adding to, knowing what the given segments put there.
-func openPack(runDir string, segments []*segment) (*pack, error) {
-	p := &pack{offsets: map[scap.Digest]int64{}}
-	for _, seg := range segments {
-		for _, list := range []string{baseFile, touchedFile} {
-			err := readLines(seg.file(list), func(im image) error {
-				if im.Hash != "" {
-					p.offsets[im.Hash] = im.Offset
-				}
-				return nil
-			})
-			if err != nil {
-				return nil, err
-			}
-		}
+// openPack opens a run's pack for adding to.
+func openPack(runDir string) (*pack, error) {
+	file, err := os.OpenFile(packPath(runDir), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	return &pack{file: file, offsets: map[scap.Digest]int64{}}, errors.Join(err, journal.SyncDir(runDir))
+}
+
+// keepText is keep for the content that a merge can use. Of any other it notes only the Hash, and no offset.
+func (p *pack) keepText(im *image, pinned string) error {
+	im.Offset = notKept
+	if _, isText := readText(pinned); isText && p.keep(im, pinned) == nil {
+		return nil
 	}
-	var err error
-	p.file, err = os.OpenFile(packPath(runDir), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-	return p, err
+	return im.hash(pinned)
+}
+
+// readText returns the content of a file that is small enough to merge, and not binary.
+func readText(pinned string) (text string, ok bool) {
+	f, err := os.OpenFile(pinned, os.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK, 0)
+	if err != nil {
+		return "", false
+	}
+	defer f.Close()
+	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() || info.Size() > maxText {
+		return "", false
+	}
+	content, err := io.ReadAll(io.LimitReader(f, maxText+1))
+	return string(content), err == nil && isText(string(content))
+}
+
+func isText(content string) bool {
+	return len(content) <= maxText && !strings.Contains(content, "\x00")
 }
 
 // keep adds a regular file's content, and notes in im where it is.
@@ -62,7 +80,8 @@ func (p *pack) keep(im *image, pinned string) error {
 	offset, known := p.offsets[im.Hash]
 	if !known {
 		var err error
-		if offset, err = p.add(im, pinned); err != nil {
+		offset, err = p.add(im.Size, func(w io.Writer) error { return im.copyTo(w, pinned) })
+		if err != nil {
 			return err
 		}
 		p.offsets[im.Hash] = offset
@@ -71,8 +90,24 @@ func (p *pack) keep(im *image, pinned string) error {
 	return nil
 }
 
-func (p *pack) add(im *image, pinned string) (int64, error) {
-	if freeSpace(p.file.Name()) < im.Size+headroom {
+// addText returns the offset of a text, or notKept if there is no room for it.
+func (p *pack) addText(hash scap.Digest, text string) int64 {
+	if offset, known := p.offsets[hash]; known {
+		return offset
+	}
+	offset, err := p.add(int64(len(text)), func(w io.Writer) error {
+		_, err := io.WriteString(w, text)
+		return err
+	})
+	if err != nil {
+		return notKept
+	}
+	p.offsets[hash] = offset
+	return offset
+}
+
+func (p *pack) add(size int64, fill func(io.Writer) error) (int64, error) {
+	if FreeSpace(p.file.Name()) < size+Headroom {
 		return 0, fmt.Errorf("%w for before-images in %s", unix.ENOSPC, filepath.Dir(p.file.Name()))
 	}
 	// A run may have an agent for each of its connections.
@@ -86,7 +121,7 @@ func (p *pack) add(im *image, pinned string) (int64, error) {
 		return 0, err
 	}
 	p.dirty = true
-	if err := im.copyTo(p.file, pinned); err != nil {
+	if err := fill(p.file); err != nil {
 		return 0, errors.Join(err, p.file.Truncate(offset))
 	}
 	return offset, nil
@@ -102,8 +137,12 @@ func (p *pack) sync() error {
 }
 
 // unpack writes the content of im to w. It fails, after writing, if the pack is damaged.
-func unpack(w io.Writer, runDir string, im image) error {
-	f, err := os.Open(packPath(runDir))
+func unpack(w io.Writer, im image) error {
+	if im.merged != nil {
+		_, err := io.WriteString(w, *im.merged)
+		return err
+	}
+	f, err := os.Open(packPath(im.runDir))
 	if err != nil {
 		return err
 	}
@@ -118,8 +157,8 @@ func unpack(w io.Writer, runDir string, im image) error {
 	return nil
 }
 
-// freeSpace is what root may still write to the file system of path.
-func freeSpace(path string) int64 {
+// FreeSpace is what root may still write to the file system of path.
+func FreeSpace(path string) int64 {
 	var st unix.Statfs_t
 	if unix.Statfs(path, &st) != nil || st.Blocks == 0 {
 		return 1 << 62 // it does not say; a write will

@@ -5,78 +5,132 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"remedy/planner/platform"
 )
 
 // scratchName is where a file is built before it replaces another. A repeated restore reuses it.
 const scratchName = ".remedy-restore"
 
-// put makes the host hold im, whose content is in the pack of runDir, where it now holds now.
-func put(im, now image, runDir string) error {
-	fill := func(f *os.File) error { return unpack(f, runDir, im) }
-	switch {
-	case im.dir():
-		if err := at(im.path(), func(pinned string) error { return os.Mkdir(pinned, 0o700) }); err != nil {
-			return err
-		}
-		return at(im.path(), im.apply)
-	case im.regular() && now.Shared != "" && im.Inode == now.Inode:
-		return overwrite(im, runDir)
-	}
-	err := replace(im, fill)
-	if errors.Is(err, unix.EBUSY) && im.regular() { // a mount point, as /etc/hosts is in a container
-		return overwrite(im, runDir)
-	}
-	return err
-}
+// errChanged says that someone else wrote to a file between the reading of it and its replacement.
+var errChanged = errors.New("another process keeps changing it")
 
-// replace builds a file, link or device beside the path of im, and renames it into place.
-func replace(im image, fill func(*os.File) error) error {
-	return at(im.path(), func(pinned string) error {
-		scratch := filepath.Join(filepath.Dir(pinned), scratchName)
-		if err := os.Remove(scratch); err != nil && !missing(err) {
-			return err
-		}
-		defer os.Remove(scratch)
-		var err error
-		switch im.Type {
-		case unix.S_IFREG:
-			err = im.write(scratch, os.O_CREATE|os.O_EXCL, fill)
-		case unix.S_IFLNK:
-			if err = os.Symlink(string(im.Link), scratch); err == nil {
-				err = im.apply(scratch)
+// put makes the host hold im where it was last seen to hold now.
+func (r root) put(im, now image) error {
+	return r.at(im.path(), func(pinned string) error {
+		switch {
+		case !im.exists():
+			return os.Remove(pinned)
+		case im.sameContent(now):
+			return im.apply(pinned)
+		case im.dir():
+			if err := os.Mkdir(pinned, 0o700); err != nil {
+				return err
 			}
-		default:
-			if err = unix.Mknod(scratch, im.Type, int(im.Device)); err == nil {
-				err = im.apply(scratch)
+			return im.apply(pinned)
+		case im.regular() && now.regular() && keepsInode(im, now, pinned):
+			if !now.stillAt(pinned) {
+				return errChanged
 			}
+			return overwrite(im, pinned)
 		}
-		if err != nil {
-			return err
+		err := replace(im, now, pinned)
+		if errors.Is(err, unix.EBUSY) && im.regular() { // a mount point, as /etc/hosts is in a container
+			return overwrite(im, pinned)
 		}
-		return os.Rename(scratch, pinned)
+		return err
 	})
 }
 
-// overwrite restores content in place, for a file whose inode has other names.
-func overwrite(im image, runDir string) error {
-	if err := unpack(io.Discard, runDir, im); err != nil {
+// keepsInode reports whether a file must be written in place, for the sake of its other names or of a process
+// that has it open. Programs are always replaced, as their package manager would do.
+func keepsInode(im, now image, pinned string) bool {
+	if now.Shared != "" && im.Inode == now.Inode {
+		return true
+	}
+	if platform.Is(im.path(), platform.Software) {
+		return false
+	}
+	_, isText := readText(pinned)
+	return isText && usage(pinned, unix.F_WRLCK) == inUse
+}
+
+// replace builds a file, link or device beside its place, and then moves it there.
+func replace(im, now image, pinned string) error {
+	scratch := filepath.Join(filepath.Dir(pinned), scratchName)
+	if err := os.Remove(scratch); err != nil && !missing(err) {
 		return err
 	}
-	return at(im.path(), func(pinned string) error {
-		return im.write(pinned, os.O_TRUNC, func(f *os.File) error { return unpack(f, runDir, im) })
-	})
+	defer os.Remove(scratch)
+	if err := im.build(scratch); err != nil {
+		return err
+	}
+	if !now.stillAt(pinned) {
+		return errChanged
+	}
+	// An exchange shows what it has displaced, so a write in the last moment is not lost either.
+	flags := uint(unix.RENAME_NOREPLACE)
+	if now.exists() {
+		flags = unix.RENAME_EXCHANGE
+	}
+	rename := func() error { return unix.Renameat2(unix.AT_FDCWD, scratch, unix.AT_FDCWD, pinned, flags) }
+	switch err := rename(); {
+	case errors.Is(err, unix.EINVAL), errors.Is(err, unix.ENOSYS): // the file system has no such rename
+		return os.Rename(scratch, pinned)
+	case errors.Is(err, unix.EEXIST):
+		return errChanged
+	case err != nil || !now.exists():
+		return err
+	case now.regular() && usage(scratch, unix.F_RDLCK) == inUse && !inBookkeeping(im.path()), !now.stillAt(scratch):
+		return errors.Join(errChanged, rename())
+	default:
+		return nil
+	}
 }
 
-func (im image) write(pinned string, flags int, fill func(*os.File) error) error {
+// stillAt reports whether the file at pinned has not been written or replaced since im was read.
+func (im image) stillAt(pinned string) bool {
+	var st unix.Stat_t
+	if unix.Lstat(pinned, &st) != nil {
+		return !im.exists()
+	}
+	return st.Ino == im.Inode && st.Size == im.Size && st.Mtim.Nano() == im.Mtime
+}
+
+func (im image) build(pinned string) (err error) {
+	switch im.Type {
+	case unix.S_IFREG:
+		return im.write(pinned, os.O_CREATE|os.O_EXCL)
+	case unix.S_IFLNK:
+		err = os.Symlink(string(im.Link), pinned)
+	default:
+		err = unix.Mknod(pinned, im.Type, int(im.Device))
+	}
+	if err != nil {
+		return err
+	}
+	return im.apply(pinned)
+}
+
+// overwrite restores content in place. It first makes sure that the pack is not damaged.
+func overwrite(im image, pinned string) error {
+	if err := unpack(io.Discard, im); err != nil {
+		return err
+	}
+	return im.write(pinned, 0)
+}
+
+func (im image) write(pinned string, flags int) error {
 	f, err := os.OpenFile(pinned, flags|os.O_WRONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK, 0o600)
 	if err != nil {
 		return err
 	}
 	defer f.Close()
-	if err := fill(f); err != nil {
+	if err := errors.Join(unpack(f, im), f.Truncate(im.Size)); err != nil {
 		return err
 	}
 	if err := im.applyTo(int(f.Fd())); err != nil {
@@ -117,7 +171,8 @@ func (a attrs) applyTo(fd int) error {
 		}
 	}
 	for name, value := range a.Xattrs {
-		if had, ok := have[name]; !ok || string(had) != string(value) {
+		// The records of older versions hold XFS's second name for an ACL.
+		if had, ok := have[name]; (!ok || string(had) != string(value)) && !strings.HasPrefix(name, "trusted.SGI_ACL_") {
 			err = errors.Join(err, unix.Setxattr(self, name, value, 0))
 		}
 	}

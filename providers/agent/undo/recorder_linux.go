@@ -1,101 +1,242 @@
 package undo
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"time"
 
-	"remedy/config/base/subtree"
+	"remedy/planner/platform"
 	"remedy/providers/agent/filecalls"
+	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
 )
 
-// syncEvery bounds what a power cut can lose of the records that are not synced one by one.
+// syncEvery bounds what a power cut can lose of the entries that are not synced one by one.
 const syncEvery = 200 * time.Millisecond
 
-// recorder takes a path's before-image when a fix first touches it.
-type recorder struct {
-	seg *segment
+// entry is a line of a fix's log. It is a note, or an image of a path.
+type entry struct {
+	Note json.RawMessage `json:"note,omitempty"`
+	image
+	// Round counts the times that the fix had been done with the path before.
+	Round int `json:"round,omitempty"`
+	// Again marks the content of a file whose attributes an earlier entry holds.
+	Again bool `json:"again,omitempty"`
+	// Ended marks the image from after the write. Without one, that is taken when the fix ends.
+	Ended bool `json:"ended,omitempty"`
+	// Cancelled says that the write was not made after all.
+	Cancelled bool `json:"cancelled,omitempty"`
+	// Indirect says that the fix has not touched the path, but may have it changed out of sight.
+	Indirect bool   `json:"indirect,omitempty"`
+	Manager  string `json:"manager,omitempty"`
+	Busy     bool   `json:"busy,omitempty"`
+}
+
+// pathState is where the recording of one path stands.
+type pathState struct {
+	round    int
+	open     bool // it has a before-image, and no image from after yet
+	whole    bool // that before-image needs nothing more, such as content
+	indirect bool
+	manager  string
+}
+
+// Recording is the record of one fix, while it runs.
+type Recording struct {
+	// HandOver is for filecalls.Watcher.
+	HandOver func(listener *os.File) error
+
+	store      *Store
+	root       root
+	checkpoint *checkpoint
+	stem       string
 
 	mu      sync.Mutex
 	pack    *pack
 	log     *os.File
-	whole   map[pathKey]bool // the paths recorded, and whether with their content
+	synced  bool // the log's name is on disk
+	syncing *time.Timer
+	paths   map[pathKey]pathState
 	shared  map[string]image // the first image of each file that has several names
-	pending *time.Timer
+	notes   notes
+	callers map[caller]string
+	pending map[string]filecalls.Caller
+	looking *time.Timer
 }
 
-func openRecorder(segments []*segment) (*recorder, error) {
-	r := &recorder{seg: last(segments), whole: map[pathKey]bool{}, shared: map[string]image{}}
-	if err := errors.Join(os.WriteFile(r.seg.file(workedFile), nil, 0o600), journal.SyncDir(r.seg.dir)); err != nil {
-		return nil, err
-	}
-	err := readLines(r.seg.file(touchedFile), func(im image) error {
-		r.whole[keyOf(im.path())] = !im.bare()
-		r.original(im)
-		return nil
-	})
+// Record starts the record of a fix in the run's last checkpoint, whose name it returns too. The caller must End it.
+func (s *Store) Record(run journal.RunID, origin Origin) (r *Recording, checkpointName string, err error) {
+	all, err := s.checkpoints(run)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
-	if r.pack, err = openPack(r.seg.runDir(), segments); err != nil {
-		return nil, err
+	if len(all) == 0 {
+		return nil, "", fmt.Errorf("%w: no fix runs before the first", wire.ErrNoCheckpoint)
 	}
-	if r.log, err = os.OpenFile(r.seg.file(touchedFile), os.O_WRONLY|os.O_APPEND, 0); err != nil {
-		return nil, errors.Join(err, r.pack.file.Close())
+	c := last(all)
+	stems, err := c.stems()
+	if err := errors.Join(err, s.openPack(c)); err != nil {
+		return nil, "", err
 	}
-	return r, nil
+	r = &Recording{
+		store: s, root: s.root, checkpoint: c, stem: c.file(fmt.Sprintf("%06d", len(stems)+1)), pack: s.pack,
+		paths: map[pathKey]pathState{}, shared: map[string]image{}, callers: map[caller]string{}, pending: map[string]filecalls.Caller{},
+	}
+	r.log, err = os.OpenFile(r.stem+logSuffix, os.O_WRONLY|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o600)
+	if err != nil {
+		return nil, "", err
+	}
+	if err := r.note(notes{Origin: origin}); err != nil {
+		return nil, "", errors.Join(err, r.log.Close())
+	}
+	return r, c.Name, nil
 }
 
-func (r *recorder) close() error {
+func (s *Store) openPack(c *checkpoint) error {
+	if s.pack != nil && s.pack.file.Name() == packPath(c.runDir()) {
+		return nil
+	}
+	s.Close()
+	pack, err := openPack(c.runDir())
+	if err == nil {
+		s.pack = pack
+	}
+	return err
+}
+
+// End works out what the fix has changed. From then on, any other change is known to be someone else's.
+func (r *Recording) End(ctx context.Context) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return errors.Join(r.log.Sync(), r.log.Close(), r.pack.file.Close())
+	r.endFinishedWrites(filecalls.Call{})
+	clear(r.pending)
+	err := errors.Join(r.store.seal(ctx, r.checkpoint, r.stem), r.pack.sync())
+	if err != nil {
+		err = errors.Join(err, r.sync()) // the log serves until the changes can be written
+	}
+	return errors.Join(err, r.log.Close())
 }
 
 // record returns once path can be brought back from a call of that kind. If it fails, the call must not be made.
-func (r *recorder) record(path string, kind filecalls.Kind) error {
-	if ignored(path) || delegated(path) {
+func (r *Recording) record(path string, kind filecalls.Kind, manager string) error {
+	if ignored(path) {
 		return nil
 	}
-	content := kind == filecalls.Entry || kind == filecalls.Write && !isLog(path)
+	if err := r.endOthersRound(path, manager); err != nil {
+		return err
+	}
 	key := keyOf(path)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	whole, again := r.whole[key]
-	if whole || again && !content {
+	state := r.paths[key]
+	content := kind == filecalls.Entry || kind == filecalls.Write && !platform.Is(path, platform.Log)
+	if state.open && (state.whole || !content) {
 		return nil
 	}
-	keep := r.pack.keep
-	if !content {
-		keep = nil
-	}
-	im, err := inspect(path, keep)
+	e := entry{Round: state.round, Again: state.open, Manager: manager}
+	im, err := r.root.inspect(path, func(im *image, pinned string) error {
+		e.Busy = kind == filecalls.Write && isLargeDatabase(*im, pinned)
+		if !content || e.Busy {
+			return nil
+		}
+		return r.pack.keep(im, pinned)
+	})
 	if err != nil {
 		return err
 	}
-	im = r.original(im)
+	e.image = r.original(im)
 	// Only bulk changes of attributes, and scratch files, are too many to sync one by one.
-	urgent := im.exists() && content || !im.exists() && !subtree.Within(path, "/tmp", "/var/tmp") || subtree.Within(path, "/etc", "/boot")
-	if err := r.append(touch{im, again}, urgent); err != nil {
+	class := platform.Classify(path)
+	urgent := im.exists() && content || !im.exists() && class&platform.Temporary == 0 || class&(platform.Config|platform.DecidesBoot) != 0
+	if err := r.append(e, urgent); err != nil {
 		return err
 	}
-	r.whole[key] = !im.bare()
+	r.paths[key] = pathState{round: state.round, open: true, whole: !e.attrsOnly(), manager: manager}
 	return nil
 }
 
-// original corrects the image of a file that a fix has already changed under another name.
-func (r *recorder) original(im image) image {
+// endOthersRound keeps apart what a daemon, a package manager and the fix itself do to one path.
+func (r *Recording) endOthersRound(path, manager string) error {
+	key := keyOf(path)
+	state, seen := r.paths[key]
+	if !seen && r.notes.covers(path) {
+		// It was not there when its directory was copied, but a daemon may have made it since.
+		if err := r.append(entry{image: image{Path: rawText(path)}, Indirect: true}, false); err != nil {
+			return err
+		}
+		state = pathState{open: true, whole: true, indirect: true}
+		r.paths[key] = state
+	}
+	if state.open && (state.indirect || state.manager != manager) {
+		return r.end(path, path)
+	}
+	return nil
+}
+
+// end takes the image of source for that of path after the write.
+func (r *Recording) end(path, source string) error {
+	var content contentReader
+	if r.paths[keyOf(path)].whole {
+		content = r.pack.keepText
+		_ = r.root.flush(source) // it may be unreadable; the end of the fix flushes again, and reports
+	}
+	im, err := r.root.inspect(source, content)
+	if err != nil {
+		return err
+	}
+	im.Path = rawText(path)
+	return r.endAs(im)
+}
+
+// endWith ends a write that this process has just made. Someone else may have written again already, so the
+// image is not read from the host.
+func (r *Recording) endWith(written image) error {
+	now, err := r.root.inspect(written.path(), nil)
+	text, ok := r.root.text(written)
+	written.Inode, written.Ctime, written.Offset = now.Inode, now.Ctime, notKept
+	if !r.paths[keyOf(written.path())].whole {
+		written.Hash = ""
+	}
+	if ok && written.Hash != "" {
+		written.Offset = r.pack.addText(written.Hash, text)
+	}
+	return errors.Join(err, r.endAs(written))
+}
+
+// cancel ends a write that was not made.
+func (r *Recording) cancel(path string) error {
+	key := keyOf(path)
+	round := r.paths[key].round
+	r.paths[key] = pathState{round: round + 1}
+	return r.append(entry{image: image{Path: rawText(path)}, Round: round, Cancelled: true}, false)
+}
+
+func (r *Recording) endAs(im image) error {
+	key := keyOf(im.path())
+	round := r.paths[key].round
+	if err := r.append(entry{image: im, Round: round, Ended: true}, false); err != nil {
+		return err
+	}
+	r.paths[key] = pathState{round: round + 1}
+	delete(r.pending, im.path())
+	return nil
+}
+
+// original corrects the image of a file that the fix has already changed under another name.
+func (r *Recording) original(im image) image {
 	if im.Shared == "" {
 		return im
 	}
 	first, known := r.shared[im.Shared]
-	if known && first.bare() {
+	switch {
+	case !known || !r.paths[keyOf(first.path())].open:
+	case first.attrsOnly():
 		im.attrs = first.attrs
-	} else if known {
+	default:
 		first.Path = im.Path
 		im = first
 	}
@@ -103,38 +244,63 @@ func (r *recorder) original(im image) image {
 	return im
 }
 
-func (r *recorder) append(t touch, urgent bool) error {
-	line, err := json.Marshal(t)
-	if err = errors.Join(err, r.pack.sync()); err != nil {
+// recordMove covers a rename: all that is below from, under both its names.
+func (r *Recording) recordMove(from, to, manager string) error {
+	return r.root.walk(from, func(path string) error {
+		if err := r.record(path, filecalls.Entry, manager); err != nil {
+			return err
+		}
+		return r.record(to+strings.TrimPrefix(path, from), filecalls.Entry, manager)
+	})
+}
+
+// copyScope takes the before-images of paths that the fix may change out of sight.
+func (r *Recording) copyScope(s scope) error {
+	err := s.walk(r.root, func(path string) error {
+		key := keyOf(path)
+		state, seen := r.paths[key]
+		if state.open || !seen && r.notes.covers(path) {
+			return nil
+		}
+		im, err := r.root.inspect(path, r.pack.keep)
+		if err != nil {
+			return err
+		}
+		r.paths[key] = pathState{round: state.round, open: true, whole: true, indirect: true}
+		return appendLine(r.log, entry{image: im, Round: state.round, Indirect: true})
+	})
+	if err != nil {
 		return err
 	}
-	// The newline comes first, so that it also ends a line that was cut short.
-	if _, err := r.log.Write(append([]byte{'\n'}, line...)); err != nil {
+	return errors.Join(r.note(notes{Copied: &s}), r.sync())
+}
+
+func (r *Recording) append(e entry, urgent bool) error {
+	if err := r.pack.sync(); err != nil {
+		return err
+	}
+	if err := appendLine(r.log, e); err != nil {
 		return err
 	}
 	if urgent {
-		return r.log.Sync()
+		return r.sync()
 	}
-	if r.pending == nil {
-		r.pending = time.AfterFunc(syncEvery, func() {
+	if r.syncing == nil {
+		r.syncing = time.AfterFunc(syncEvery, func() {
 			r.mu.Lock()
-			r.pending = nil
+			r.syncing = nil
 			r.mu.Unlock()
-			_ = r.log.Sync() // close syncs again, and reports
+			_ = r.log.Sync() // the fix may have ended
 		})
 	}
 	return nil
 }
 
-// recordMove covers a rename: all that is below from, under both its names.
-func (r *recorder) recordMove(from, to string) error {
-	return walkTree(from, func(path string) error {
-		if err := r.record(path, filecalls.Entry); err != nil {
-			return err
-		}
-		return r.record(to+strings.TrimPrefix(path, from), filecalls.Entry)
-	})
+func (r *Recording) sync() error {
+	err := r.log.Sync()
+	if err == nil && !r.synced {
+		err = journal.SyncDir(filepath.Dir(r.stem))
+		r.synced = err == nil
+	}
+	return err
 }
-
-// blind notes that some change went unseen.
-func (r *recorder) blind() error { return os.WriteFile(r.seg.file(blindFile), nil, 0o600) }

@@ -1,71 +1,40 @@
 package undo
 
 import (
+	"context"
 	"errors"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
-
-	"remedy/config/base/subtree"
-	"remedy/providers/agent/wire"
+	"time"
 
 	"golang.org/x/sys/unix"
+
+	"remedy/config/base/subtree"
+	"remedy/providers/agent/filecalls"
+	"remedy/providers/agent/wire"
 )
 
-// fileUndo is a path whose content or existence a run changed.
-type fileUndo struct {
-	fileChange
-	now image
-	// edited is decided before anything is undone, since a package manager may yet move the file.
-	edited bool
-}
+// maxTries bounds how often a file is merged again because someone wrote to it at that very moment.
+const maxTries = 10
 
-func (r *restoration) planFile(c fileChange) error {
-	if c.Foreign {
-		r.report.Kept.Add(c.change("changed during the run, but not by a fix"))
-		return nil
-	}
-	if c.interleaved {
-		r.report.Kept.Add(c.change("changed by someone else between two steps of the run; undone as far as their version"))
-	}
-	if c.action() == wire.Attributes {
-		return nil
-	}
-	now, err := current(c.After)
-	if err != nil {
-		r.done(c.change(""), err)
-		return nil
-	}
-	r.files[c.path()] = &fileUndo{fileChange: c, now: now, edited: !now.sameContent(c.After) && !now.sameContent(c.Before)}
-	return nil
-}
-
-// keepAccountsTogether leaves an account file alone if the run changed its twin too, and that
-// was edited: half an account breaks logins, and the tools that would mend it.
-func (r *restoration) keepAccountsTogether() {
-	for _, pair := range [][2]string{{"/etc/passwd", "/etc/shadow"}, {"/etc/group", "/etc/gshadow"}} {
-		if public, secret := r.files[pair[0]], r.files[pair[1]]; public != nil && secret != nil {
-			public.edited = public.edited || secret.edited
-			secret.edited = public.edited
-		}
-	}
-}
+const writerWait = 5 * time.Millisecond
 
 // restoreFiles puts back from the root down, and then removes from the leaves up. Programs come
-// back before the configuration that names them and go after it, so a host whose restore is cut
+// back before the configuration that names them and go after it, so a host whose undo is cut
 // short still takes logins.
-func (r *restoration) restoreFiles() {
+func (u *undoing) restoreFiles(ctx context.Context) {
+	ids := u.root.readIDs()
+	if !u.DryRun {
+		u.live.stopped = true
+		u.findBusyDirs()
+	}
 	var etc, rest, obstacles []*fileUndo
 	retyped := map[string]bool{}
-	for _, path := range slices.Sorted(maps.Keys(r.files)) {
-		switch f := r.files[path]; {
-		case r.spared[path]:
-		case f.edited:
-			r.report.Kept.Add(f.change(changedSince))
-		case retyped[filepath.Dir(path)] || f.Before.exists() && f.now.exists() && f.Before.dir() != f.now.dir():
+	for _, path := range u.paths() {
+		switch f := u.files[path]; {
+		case isAccountFile(path):
+		case retyped[filepath.Dir(path)] || f.target.exists() && f.now.exists() && f.target.dir() != f.now.dir():
 			retyped[path], obstacles = true, append(obstacles, f)
 		case subtree.Within(path, "/etc"):
 			etc = append(etc, f)
@@ -73,192 +42,162 @@ func (r *restoration) restoreFiles() {
 			rest = append(rest, f)
 		}
 	}
-	r.putAllBack(rest)
-	r.clearAll(obstacles)
-	r.putAllBack(obstacles)
-	r.putAllBack(etc)
-	r.clearAll(etc)
-	r.clearAll(rest)
-	if err := netChanges(r.segments, r.restoreAttrs); err != nil {
-		r.done(wire.Change{Subject: wire.File, Name: r.runDir(), Action: wire.Attributes}, err)
-	}
-	if r.dry {
+	gone := map[string]bool{}
+	u.putBack(rest)
+	u.remove(obstacles, gone)
+	u.putBack(obstacles)
+	u.putBack(etc)
+	u.remove(etc, gone)
+	u.restoreAccounts(ctx)
+	u.remove(rest, gone)
+	u.restoreAttrs()
+	if u.DryRun {
 		return
 	}
-	remain := readAccounts()
-	for _, f := range r.files {
-		if !f.Before.exists() && !r.spared[f.path()] {
-			r.disown(f, remain)
-		}
-	}
-	if err := r.dirty.sync(); err != nil {
-		r.done(wire.Change{Subject: wire.File, Name: "/", Action: wire.Modified}, err)
+	u.disown(ids)
+	if err := u.written.flush(); err != nil {
+		u.fail(wire.Change{Subject: wire.File, Name: "/", Action: wire.Modified}, err, slices.Collect(u.allFixes)...)
 	}
 }
 
-// clearAll removes what the run added, and what is in the way of a before-image of another type.
-func (r *restoration) clearAll(files []*fileUndo) {
-	for _, f := range slices.Backward(files) {
-		if !f.now.exists() || f.Before.exists() && f.now.dir() == f.Before.dir() {
-			continue
+func (u *undoing) allFixes(yield func(*fix) bool) {
+	for _, p := range u.parts {
+		if !yield(p.fix) {
+			return
 		}
-		var err error
-		if !r.dry {
-			err = at(f.path(), os.Remove)
+	}
+}
+
+func (u *undoing) putBack(files []*fileUndo) {
+	for _, f := range files {
+		if f.target.exists() {
+			u.carryOut(f)
+		}
+	}
+}
+
+// remove takes away what the fixes added, and what is in the way of a before-image of another type.
+func (u *undoing) remove(files []*fileUndo, gone map[string]bool) {
+	for _, f := range slices.Backward(files) {
+		inTheWay := f.target.exists() && f.now.exists() && f.target.dir() != f.now.dir()
+		if f.target.exists() && !inTheWay {
+			continue
 		}
 		switch {
-		case errors.Is(err, unix.ENOTEMPTY):
-			f.edited = true
-			r.report.Kept.Add(f.change("holds files that the run did not make, or that have changed since"))
-		case err != nil && !missing(err):
-			f.edited = true
-			r.undid(f.fileChange, err)
-		case f.Before.exists():
-			f.now = image{Path: f.now.Path}
-		default:
-			r.undid(f.fileChange, nil)
+		case f.now.dir() && !u.isEmpty(f.path, gone):
+			f.outcomes = append(f.outcomes, outcome{last(f.changes), theirs, "holds files that the run did not make, or that have changed since"})
+			f.target, f.changes = f.now, f.changes[:1]
+			u.conclude(f, false)
+		case inTheWay && !u.DryRun:
+			_ = u.write(image{Path: f.now.Path}, f.now, "") // then putBack fails, and reports
+		case !inTheWay:
+			u.carryOut(f)
 		}
+		gone[f.path] = inTheWay || !f.target.exists()
+		u.removeEmptied(filepath.Dir(f.path), gone)
 	}
 }
 
-func (r *restoration) putAllBack(files []*fileUndo) {
-	for _, f := range files {
-		if !f.Before.exists() || f.edited {
+func (u *undoing) isEmpty(dir string, gone map[string]bool) bool {
+	entries, _ := os.ReadDir(u.root.join(dir)) // if that fails, so does its removal
+	return !slices.ContainsFunc(entries, func(e os.DirEntry) bool { return !u.DryRun || !gone[filepath.Join(dir, e.Name())] })
+}
+
+// removeEmptied removes a directory that an earlier undo had to leave, if it now holds nothing.
+func (u *undoing) removeEmptied(dir string, gone map[string]bool) {
+	if u.DryRun || u.files[dir] != nil || !u.rests.wasMade(dir) || !u.isEmpty(dir, gone) {
+		return
+	}
+	if now, err := u.root.inspect(dir, nil); err == nil && u.write(image{Path: now.Path}, now, "") == nil {
+		u.rests.update(dir, false, false, nil)
+		u.removeEmptied(filepath.Dir(dir), gone)
+	}
+}
+
+// carryOut brings one path to its target, and reports on it.
+func (u *undoing) carryOut(f *fileUndo) {
+	planned, change := !f.target.equal(f.now), f.change("")
+	err := f.unreadable
+	if !u.DryRun && planned {
+		err = u.writeAsItIsNow(f)
+	}
+	switch {
+	case err == nil && planned && !(f.target.equal(f.now) && len(f.outcomes) > 0):
+		u.undid(change, f.changes[0].fix)
+	case err == nil:
+	case missing(err) || errors.Is(err, unix.EEXIST):
+		f.outcomes = append(f.outcomes, outcome{last(f.changes), theirs, "its directory has been removed or replaced since"})
+	case errors.Is(err, unix.ENOTEMPTY):
+		f.outcomes = append(f.outcomes, outcome{last(f.changes), theirs, changedSince})
+	default:
+		u.fail(change, err, f.fixes()...)
+	}
+	u.conclude(f, err != nil)
+}
+
+func (u *undoing) conclude(f *fileUndo, failed bool) {
+	for _, o := range f.outcomes {
+		u.tell(o)
+	}
+	if first := f.changes[0]; !failed && !u.skips(first) {
+		u.rests.update(f.path, !first.Before.exists() && !u.byPackage(first), f.target.exists(), f.needed)
+	}
+}
+
+// writeAsItIsNow works the target out again from the latest content, since the plan is some moments old.
+func (u *undoing) writeAsItIsNow(f *fileUndo) (err error) {
+	for try := range maxTries {
+		// A writer that is only passing through gets a moment to finish, so that the file can be replaced in one step.
+		if try < maxTries/2 && u.root.writers(f.path) == inUse {
+			time.Sleep(writerWait)
 			continue
 		}
-		var err error
-		// A package manager or a stopping daemon may have moved it since it was planned.
-		if !r.dry {
-			f.now, err = current(f.now)
+		planned := f.now
+		f.look(u.root)
+		if f.unreadable != nil {
+			return f.unreadable
 		}
-		if err != nil {
-			r.undid(f.fileChange, err)
-		} else {
-			r.putBack(f)
+		cleared := planned.exists() && !f.now.exists() && f.target.exists() && f.target.dir() != planned.dir()
+		if !cleared && (!f.now.equal(planned) || !isAccountFile(f.path)) {
+			u.workOut(f)
 		}
-	}
-}
-
-func (r *restoration) putBack(f *fileUndo) {
-	target := f.Before
-	if f.now.exists() && f.now.Type == f.After.Type && f.Before.Type == f.After.Type {
-		target.attrs = revertAttrs(f.fileChange, f.now.attrs)
-	}
-	var err error
-	switch {
-	case target.equal(f.now) && !r.relinked[f.now.Shared]:
-		return
-	case r.dry || target.equal(f.now):
-	case target.sameContent(f.now):
-		err = at(f.path(), target.apply)
-	default:
-		if err = put(target, f.now, r.runDir()); f.now.Shared != "" {
-			r.relinked[f.now.Shared] = err == nil && f.now.Inode == target.Inode
+		if f.target.equal(f.now) {
+			return nil
+		}
+		// A recorded undo that is cut short is taken back, and not repeated.
+		if f.target.merged != nil && u.recording == nil {
+			_ = u.rests.noteMerge(f) // on a full disk, do without
+		}
+		manager := ""
+		if c := last(f.changes); u.byPackage(c) {
+			manager = c.Manager
+		}
+		err = u.write(f.target, f.now, manager)
+		if !errors.Is(err, errChanged) {
+			break
 		}
 	}
-	if missing(err) {
-		r.report.Kept.Add(f.change("its directory has been removed since"))
-		return
-	}
-	r.undid(f.fileChange, err)
+	return err
 }
 
-func (r *restoration) restoreAttrs(c fileChange) error {
-	if c.Foreign || c.action() != wire.Attributes || r.spared[c.path()] {
-		return nil
+// write changes one path, and records that if this undo is recorded.
+func (u *undoing) write(target, now image, manager string) error {
+	r := u.recording
+	if r == nil {
+		return u.root.put(target, now)
 	}
-	now, err := inspect(c.path(), nil)
-	if err != nil {
-		r.done(c.change(""), err)
-		return nil
-	}
-	target := revertAttrs(c, now.attrs)
-	if now.Shared != "" && r.relinked[now.Shared] {
-		r.undid(c, nil) // under another of its names
-		return nil
-	}
-	if now.Type != c.After.Type || !target.equal(c.Before.attrs) {
-		r.report.Kept.Add(c.change(changedSince))
-	}
-	if now.Type != c.After.Type || target.equal(now.attrs) {
-		return nil
-	}
-	// Giving a setuid bit or a capability to a file that has been rewritten would be a gift to its author.
-	if privileged(target) && !privileged(now.attrs) && now.regular() && now.Ctime != c.After.Ctime {
-		r.report.Kept.Add(c.change("changed since, so it does not get its privileges back"))
-		return nil
-	}
-	if !r.dry {
-		err = at(c.path(), target.apply)
-	}
-	if now.Shared != "" {
-		r.relinked[now.Shared] = err == nil
-	}
-	r.undid(c, err)
-	return nil
-}
-
-func privileged(a attrs) bool {
-	return a.Perm&(unix.S_ISUID|unix.S_ISGID) != 0 || a.Xattrs["security.capability"] != nil
-}
-
-func (r *restoration) undid(c fileChange, err error) {
-	r.done(c.change(""), err)
-	if err != nil {
-		return
-	}
-	path := c.path()
-	r.dirty.add(path)
-	if subtree.Within(path, "/etc") || readBySystemd(path) {
-		r.restored = append(r.restored, path)
-	}
-	if takesEffectAtBoot(path) && r.now.BootID != r.segments[0].Before.BootID {
-		r.report.RebootNeeded = true
-	}
-}
-
-// disown gives to root what is left of an added path, if its account went with the run.
-// The next account to be made would get the same number, and with it these files.
-func (r *restoration) disown(f *fileUndo, remain accounts) {
-	if parent := r.files[filepath.Dir(f.path())]; parent != nil && !parent.Before.exists() && !r.spared[parent.path()] {
-		return // its parent's turn covers it
-	}
-	err := walkTree(f.path(), func(path string) error {
-		im, err := inspect(path, nil)
-		adopted := im.attrs
-		if r.accounts.users[im.UID] && !remain.users[im.UID] {
-			adopted.UID = 0
+	return r.locked(func() error {
+		kind := filecalls.Entry
+		if target.sameContent(now) {
+			kind = filecalls.Attrs
 		}
-		if r.accounts.groups[im.GID] && !remain.groups[im.GID] {
-			adopted.GID = 0
-		}
-		if err != nil || adopted.equal(im.attrs) {
+		if err := r.record(target.path(), kind, manager); err != nil {
 			return err
 		}
-		if !im.dir() {
-			adopted.Perm &^= unix.S_ISUID | unix.S_ISGID
+		err := u.root.put(target, now)
+		if err != nil {
+			return errors.Join(err, r.cancel(target.path()))
 		}
-		return at(path, adopted.apply)
+		return r.endWith(target)
 	})
-	if err != nil {
-		r.done(f.change(""), err)
-	}
-}
-
-// accounts are the numeric ids in the local account files.
-type accounts struct{ users, groups map[uint32]bool }
-
-func readAccounts() accounts {
-	ids := func(file string) map[uint32]bool {
-		found := map[uint32]bool{}
-		text, _ := os.ReadFile(file) // without it there are no accounts
-		for line := range strings.Lines(string(text)) {
-			if fields := strings.Split(line, ":"); len(fields) > 2 {
-				id, _ := strconv.ParseUint(fields[2], 10, 32) // a bad line counts as root's
-				found[uint32(id)] = true
-			}
-		}
-		return found
-	}
-	return accounts{ids("/etc/passwd"), ids("/etc/group")}
 }

@@ -1,109 +1,40 @@
 package undo
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"slices"
-	"strings"
 
-	"remedy/config/base/subtree"
-	"remedy/providers/agent/wire"
+	"remedy/providers/system/packages"
+	"remedy/providers/system/tool"
 )
 
-// packageUndo is what a run did through one package manager.
-//
-// As long as nobody else has used the manager since, its database and the packages are files
-// like any other. Once the database has moved on, the manager itself must remove what was added.
-type packageUndo struct {
-	manager packageManager
-	shifts  shifts
-	before  databaseBefore
-	movedOn bool
-}
-
-func (r *restoration) planPackages(ctx context.Context) {
-	for _, manager := range packageManagers() {
-		p := &packageUndo{manager: manager, shifts: r.net.packages[manager.name], before: databaseBefore{r.runDir(), map[string]image{}}}
-		database := map[string]*fileUndo{}
-		for path, f := range r.files {
-			if subtree.Within(path, manager.database...) {
-				database[path], p.before.images[path] = f, f.Before
-			}
-		}
-		others := r.othersPackages(p, len(database) > 0)
-		changedPackages := len(p.shifts) > 0
-		for _, change := range p.shifts.prune(wire.Package, r.now.Packages[manager.name]) {
-			r.report.Kept.Add(change)
-		}
-		p.movedOn = len(others) > 0 || !r.exact()
-		for _, name := range others {
-			r.spare(ctx, manager, name)
-		}
-		// Merely asking rpm changes the files of its database.
-		onlyRead := manager.name == "rpm" && !changedPackages
-		for path, f := range database {
-			f.edited, r.spared[path] = false, p.movedOn || onlyRead
-		}
-		if len(p.shifts) > 0 || len(database) > 0 && !onlyRead {
-			r.packages = append(r.packages, p)
-		}
+func (u *undoing) packageMode() packages.Mode {
+	if u.DryRun {
+		return packages.DryRun
 	}
-}
-
-// othersPackages lists the packages that someone else has changed since the checkpoint, and takes
-// them out of the run's.
-func (r *restoration) othersPackages(p *packageUndo, wroteDatabase bool) (others []string) {
-	was, now := r.segments[0].Before.Packages[p.manager.name], r.now.Packages[p.manager.name]
-	maps.DeleteFunc(p.shifts, func(name string, s shift) bool {
-		trace := p.manager.trace(name)
-		cameOrWent := s.before == "" || s.after == ""
-		return r.exact() && (!wroteDatabase || cameOrWent && trace != "" && r.files[trace] == nil)
-	})
-	for _, name := range differing(was, now) {
-		if s, ours := p.shifts[name]; !ours || s.after != now[name] || s.before != was[name] {
-			others = append(others, name)
-		}
-	}
-	return others
-}
-
-// spare keeps the restore away from a package's files.
-func (r *restoration) spare(ctx context.Context, manager packageManager, name string) {
-	for _, path := range manager.files(ctx, name) {
-		// Configuration that a fix edited is the run's to undo, whoever upgraded its package.
-		if f := r.files[path]; !subtree.Within(path, "/etc") || f != nil && f.action() == wire.Added {
-			r.spared[path] = true
-		}
-	}
-	if stem, ok := strings.CutSuffix(manager.trace(name), "list"); ok {
-		for path := range r.files {
-			if rest, ok := strings.CutPrefix(path, stem); ok && !strings.Contains(rest, ".") {
-				r.spared[path] = true
-			}
-		}
-	}
+	return packages.Real
 }
 
 // removePackages does what must come before the files, and holds the managers' locks for those.
-func (r *restoration) removePackages(ctx context.Context) (unlock func()) {
+func (u *undoing) removePackages(ctx context.Context) (unlock func()) {
 	var unlocks []func()
-	for _, p := range r.packages {
-		if r.dry {
-			continue
-		}
-		release, err := p.manager.lock(ctx)
-		if err == nil && p.movedOn {
+	for _, p := range u.packages {
+		if !u.DryRun {
+			release, err := u.lockPackages(ctx, p)
+			if err != nil {
+				u.postponePackages(ctx, p, err)
+				continue
+			}
+			if !p.byManager {
+				unlocks = append(unlocks, release)
+				continue
+			}
 			release()
-			r.removeAdded(ctx, p)
-			release, err = p.manager.lock(ctx)
 		}
-		if err != nil {
-			r.leavePackages(ctx, p, err)
-			continue
+		if p.byManager {
+			u.removeAdded(ctx, p)
 		}
-		unlocks = append(unlocks, release)
 	}
 	return func() {
 		for _, release := range unlocks {
@@ -112,75 +43,129 @@ func (r *restoration) removePackages(ctx context.Context) (unlock func()) {
 	}
 }
 
-func (r *restoration) removeAdded(ctx context.Context, p *packageUndo) {
-	added := slices.DeleteFunc(p.shifts.names(), func(name string) bool { return p.shifts[name].before != "" })
-	// An rpm that replaced another version goes when that version comes back.
-	replaced := func(name string) bool {
-		return slices.ContainsFunc(p.shifts.names(), func(old string) bool { return p.shifts[old].after == "" && rpmName(old) == rpmName(name) })
+// lockPackages keeps the manager from running, and makes sure that it has not run since the plan was made.
+func (u *undoing) lockPackages(ctx context.Context, p *packageUndo) (unlock func(), err error) {
+	unlock, err = packages.Lock(ctx, string(u.root), p.layout.Locks...)
+	if err != nil {
+		return nil, err
 	}
-	if p.manager.name == "rpm" {
-		added = slices.DeleteFunc(added, replaced)
+	now, err := readPackages(ctx, p)
+	if err == nil && digestOfPackages(now) != digestOfPackages(p.now) {
+		err = errors.New("another process has just changed the packages")
 	}
-	stay := p.manager.removeAll(ctx, added)
-	for _, name := range slices.Sorted(maps.Keys(stay)) {
-		r.report.Kept.Add(p.shifts.change(wire.Package, name, stay[name].Error()))
-		r.spare(ctx, p.manager, name)
-		delete(p.shifts, name)
+	if r := u.recording; err == nil && r != nil {
+		err = r.locked(func() error { return r.notePackages(ctx, p.Manager) })
 	}
-	if len(stay) > 0 {
-		r.keepAccounts("a package that stays may need its account")
+	if err != nil {
+		unlock()
 	}
+	return unlock, err
 }
 
-// rpmName strips the version and release from name-version-release.arch.
-func rpmName(full string) string {
-	parts := strings.Split(full, "-")
-	return strings.Join(parts[:max(len(parts)-2, 1)], "-")
-}
-
-// leavePackages gives up on the packages for now, so that the configuration still goes back.
-func (r *restoration) leavePackages(ctx context.Context, p *packageUndo, why error) {
-	for _, name := range p.shifts.names() {
-		r.done(p.shifts.change(wire.Package, name, ""), why)
-		r.spare(ctx, p.manager, name)
+// postponePackages gives up on the packages for now, so that the configuration still goes back.
+func (u *undoing) postponePackages(ctx context.Context, p *packageUndo, why error) {
+	for _, id := range p.shifts.names() {
+		u.fail(p.change(id, ""), why, p.fixesOf(id)...)
 	}
-	for path := range p.before.images {
-		r.spared[path] = true
+	for _, part := range p.parts {
+		u.markStays(part.fix, p.change(p.layout.Name, why.Error()))
 	}
-	r.report.Incomplete = true
+	u.report.Incomplete = true
+	p.leaveToManager(ctx, u)
+	u.workOutAll(ctx)
 	clear(p.shifts)
 }
 
-// keepAccounts leaves the account files alone if the run added accounts.
-func (r *restoration) keepAccounts(why string) {
-	for _, path := range []string{"/etc/passwd", "/etc/shadow", "/etc/group", "/etc/gshadow"} {
-		if f := r.files[path]; f != nil && !r.spared[path] && r.files["/etc/group"] != nil {
-			r.spared[path] = true
-			r.report.Kept.Add(f.change(why))
+// toInstall lists the packages that the fixes removed or replaced, as they were.
+func (p *packageUndo) toInstall() (list []packages.Package) {
+	for _, id := range p.shifts.names() {
+		if before := p.Describe(id, p.shifts[id].Before); before.Installed && p.stay[id] == "" && p.now[id] != before.State {
+			list = append(list, before)
+		}
+	}
+	return list
+}
+
+func (u *undoing) removeAdded(ctx context.Context, p *packageUndo) {
+	earlier := p.toInstall()
+	added := slices.DeleteFunc(p.shifts.names(), func(id string) bool {
+		before, now := p.Describe(id, p.shifts[id].Before), p.Describe(id, p.now[id])
+		// A version that replaced another goes when that one comes back.
+		replaces := slices.ContainsFunc(earlier, func(old packages.Package) bool { return old.Name == now.Name })
+		return before.Installed || !now.Installed || p.stay[id] != "" || replaces
+	})
+	var stay map[string]error
+	remove := func() error {
+		stay = packages.RemoveWhatCan(ctx, p.Manager, u.packageMode(), added)
+		return nil
+	}
+	err := u.watched(ctx, remove)
+	for _, id := range added {
+		p.failures[id] = err
+		if stay[id] != nil {
+			p.stay[id] = "its package manager will not remove it: " + stay[id].Error()
+		}
+	}
+	p.removes = len(stay) < len(added)
+}
+
+// reinstatePackages does what must come after the files, and reports by what the manager then says.
+func (u *undoing) reinstatePackages(ctx context.Context) {
+	for _, p := range u.packages {
+		if p.byManager {
+			u.installEarlier(ctx, p)
+		} else if cache := u.files["/etc/ld.so.cache"]; cache != nil && len(cache.outcomes) > 0 && !u.DryRun {
+			_ = u.watched(ctx, func() error { return tool.Run(ctx, "ldconfig", "-r", string(u.root)) }) // the loader also searches without it
+		}
+		now, err := readPackages(ctx, p)
+		for _, id := range p.shifts.names() {
+			u.reportPackage(p, id, p.Describe(id, now[id]), errors.Join(err, p.failures[id]))
 		}
 	}
 }
 
-// reinstatePackages does what must come after the files, and reports by what the manager then says.
-func (r *restoration) reinstatePackages(ctx context.Context) {
-	for _, p := range r.packages {
-		var restored *databaseBefore
-		if r.exact() {
-			restored = &p.before
+func (u *undoing) installEarlier(ctx context.Context, p *packageUndo) {
+	list := p.toInstall()
+	// A dry run cannot see past the removals, which may be what makes room for these.
+	if len(list) == 0 || u.DryRun && p.removes {
+		return
+	}
+	install := func(list ...packages.Package) error {
+		return u.watched(ctx, func() error { return p.Install(ctx, u.packageMode(), list...) })
+	}
+	err := install(list...)
+	for _, earlier := range list {
+		p.failures[earlier.ID] = err
+		if err != nil && len(list) > 1 {
+			p.failures[earlier.ID] = install(earlier)
 		}
-		failures := map[string]error{}
-		for _, name := range p.shifts.names() {
-			if before := p.shifts[name].before; p.movedOn && before != "" && !r.dry {
-				failures[name] = p.manager.reinstate(ctx, name, before, restored)
-			}
+	}
+}
+
+func (u *undoing) reportPackage(p *packageUndo, id string, now packages.Package, failure error) {
+	before := p.Describe(id, p.shifts[id].Before)
+	isBack := now.State == before.State || p.byManager && !now.Installed && !before.Installed
+	change := p.change(id, p.stay[id])
+	switch {
+	case p.now[id] == before.State || p.optional[id] && failure != nil:
+		return
+	case p.stay[id] != "":
+		u.keep(change)
+	case failure == nil && (u.DryRun || isBack):
+		if p.byManager && !before.Installed {
+			change.Reason = "its package manager removes it, and purges nothing"
 		}
-		now, err := p.manager.list(ctx)
-		for _, name := range p.shifts.names() {
-			failure := cmp.Or(failures[name], err)
-			if failure == nil && !r.dry && now[name] != p.shifts[name].before {
-				failure = errors.New("the package manager does not list it as it did")
-			}
-			r.done(p.shifts.change(wire.Package, name, ""), failure)
-		}
+		u.report.Undone.Add(change)
+		return
+	case failure == nil:
+		change.Reason = "the package manager does not list it as it did"
+		u.report.Left.Add(change)
+		u.report.Incomplete = u.report.Incomplete || !p.byManager
+	default:
+		change.Reason = failure.Error()
+		u.report.Left.Add(change)
+	}
+	for _, f := range p.fixesOf(id) {
+		u.markStays(f, change)
 	}
 }

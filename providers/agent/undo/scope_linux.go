@@ -7,65 +7,75 @@ import (
 	"strings"
 
 	"remedy/config/base/subtree"
+	"remedy/planner/platform"
 	"remedy/providers/journal"
+	"remedy/providers/system/packages"
+	"remedy/providers/system/packages/managers"
 )
 
-// ignored paths are never recorded or restored: they are not on disk, are remedy's own, or are
-// a package manager's downloads.
+// WatchdogUnit is remedy's own, so its files are never recorded.
+const WatchdogUnit = "remedy-watchdog.service"
+
+// layouts are those of all package managers. They are the same on any root.
+var layouts = func() (all []packages.Layout) {
+	for _, manager := range managers.All("/") {
+		all = append(all, manager.Layout())
+	}
+	return all
+}()
+
+// ignored paths are never recorded or restored: they are not on disk, are remedy's own, or can be downloaded again.
 func ignored(path string) bool {
-	return subtree.Within(path, "/proc", "/sys", "/dev", "/run", journal.HostDir,
-		"/var/cache/apt", "/var/lib/apt/lists", "/var/cache/dnf", "/var/cache/yum") ||
-		filepath.Base(path) == watchdogUnit
+	name := filepath.Base(path)
+	return platform.Is(path, platform.Virtual) || subtree.Within(path, journal.HostDir) || name == WatchdogUnit || name == scratchName ||
+		slices.ContainsFunc(layouts, func(l packages.Layout) bool { return subtree.Within(path, l.Downloads...) })
 }
 
-// isLog reports whether writes to path are history, which no restore may rewind.
-func isLog(path string) bool { return subtree.Within(path, "/var/log") }
-
-// delegated paths are written by a daemon when a fix asks it to, out of sight of Watch.
-// Any change to them between a checkpoint and its seal counts as the run's.
-func delegated(path string) bool {
-	return subtree.Within(path, "/etc/systemd", "/etc/audit", "/etc/firewalld", "/etc/NetworkManager", "/etc/usbguard",
-		"/etc/tuned", "/etc/hostname", "/etc/machine-info", "/etc/localtime", "/etc/locale.conf", "/etc/vconsole.conf")
+func inBookkeeping(path string) bool {
+	return slices.ContainsFunc(layouts, func(l packages.Layout) bool { return subtree.Within(path, l.Bookkeeping...) })
 }
 
-// volatile paths change by themselves, so only Watch can tell that a fix changed them.
-func volatile(path string) bool {
-	return subtree.Within(path, "/etc/resolv.conf", "/etc/adjtime", "/etc/mtab", "/etc/.git", "/etc/pve")
+// isData reports whether path may belong to an application or a user, as against the system.
+func isData(path string) bool {
+	const system = platform.Config | platform.Software | platform.Log | platform.Cache | platform.Temporary
+	return !platform.Is(path, system) && !inBookkeeping(path)
 }
 
-// takesEffectAtBoot reports whether the running system keeps what path said when it booted.
-func takesEffectAtBoot(path string) bool {
-	return subtree.Within(path, "/boot", "/etc/default/grub", "/etc/default/grub.d", "/etc/kernel", "/etc/selinux/config",
-		"/etc/system-fips", "/etc/crypto-policies", "/etc/modprobe.d", "/etc/sysctl.conf", "/etc/sysctl.d", "/etc/fstab")
-}
-
-// scope is what a checkpoint copies at once.
+// scope is paths that are copied all at once, because a fix may change them out of sight.
 type scope struct {
 	Trees []rawText `json:"trees"`
 	Files []rawText `json:"files,omitempty"`
 }
 
-// newScope is /etc where Watch covers the rest. Elsewhere it adds what fixes are likely to write.
-func newScope(watched bool, rehearsed []string) scope {
-	s := scope{Trees: []rawText{"/etc"}}
-	if watched {
-		return s
+// delegatedScope is what daemons write when a fix asks them to.
+func delegatedScope() (s scope) {
+	for _, path := range platform.DelegatedPaths() {
+		s.Trees = append(s.Trees, rawText(path))
 	}
-	s.Trees = append(s.Trees, "/boot", "/var/spool/cron", "/var/lib/pam", "/var/lib/authselect", "/usr/share/pam-configs")
+	return s
+}
+
+// likelyScope is what fixes are likely to write. It is for those that cannot be watched.
+func likelyScope(rehearsed []string) scope {
+	s := scope{Trees: []rawText{"/etc", "/boot", "/var/spool/cron", "/var/lib/pam", "/var/lib/authselect", "/usr/share/pam-configs"}}
 	for _, path := range rehearsed {
-		inTree := slices.ContainsFunc(s.Trees, func(tree rawText) bool { return subtree.Within(path, string(tree)) })
-		if strings.HasPrefix(path, "/") && !inTree && !ignored(path) && !isLog(path) {
+		if strings.HasPrefix(path, "/") && !s.covers(path) && !ignored(path) && !platform.Is(path, platform.Log) {
 			s.Files = append(s.Files, rawText(filepath.Clean(path)))
 		}
 	}
 	return s
 }
 
+func (s scope) covers(path string) bool {
+	inTree := slices.ContainsFunc(s.Trees, func(tree rawText) bool { return subtree.Within(path, string(tree)) })
+	return inTree && !platform.Is(path, platform.Volatile) || slices.Contains(s.Files, rawText(path))
+}
+
 // walk visits every path of the scope.
-func (s scope) walk(visit func(path string) error) error {
+func (s scope) walk(r root, visit func(path string) error) error {
 	for _, tree := range s.Trees {
-		err := walkTree(string(tree), func(path string) error {
-			if ignored(path) || volatile(path) {
+		err := r.walk(string(tree), func(path string) error {
+			if ignored(path) || platform.Is(path, platform.Volatile) {
 				return fs.SkipDir
 			}
 			return visit(path)
@@ -80,20 +90,4 @@ func (s scope) walk(visit func(path string) error) error {
 		}
 	}
 	return nil
-}
-
-// walkTree visits root and all below it, following no links. fs.SkipDir skips one path of any type.
-func walkTree(root string, visit func(path string) error) error {
-	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		if missing(err) {
-			return nil
-		}
-		if err == nil {
-			err = visit(path)
-		}
-		if err == fs.SkipDir && !entry.IsDir() { //nolint:errorlint // as WalkDir compares it
-			return nil
-		}
-		return err
-	})
 }

@@ -2,96 +2,87 @@ package undo
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"sync"
 
+	"remedy/config/scap"
 	"remedy/providers/agent/wire"
+	"remedy/providers/system/live"
+	"remedy/providers/system/packages"
 )
 
-// settings maps names to values. A name that is not there has the value "".
-type settings map[string]string
-
-// differing lists the names whose values differ, sorted.
-func differing(a, b settings) []string {
-	var names []string
-	for name := range maps.Keys(a) {
-		if a[name] != b[name] {
-			names = append(names, name)
-		}
-	}
-	for name := range maps.Keys(b) {
-		if _, known := a[name]; !known && b[name] != "" {
-			names = append(names, name)
-		}
-	}
-	slices.Sort(names)
-	return names
-}
-
-func actionBetween(before, after string) wire.Action {
-	switch {
-	case before == "":
-		return wire.Added
-	case after == "":
-		return wire.Removed
-	default:
-		return wire.Modified
-	}
-}
-
-// system is the state of a host that is not in its files.
+// system is the state of a host that is not in its files. It has only the parts that were read.
 type system struct {
-	BootID      string                    `json:"boot_id"`
-	Live        map[wire.Subject]settings `json:"live"`
-	Packages    map[string]settings       `json:"packages"`    // by package manager
-	Invocations settings                  `json:"invocations"` // a unit's changes when it restarts
+	BootID      string                    `json:"boot_id,omitempty"`
+	Live        map[live.Kind]live.Values `json:"live,omitempty"`
+	Packages    map[string]live.Values    `json:"packages,omitempty"`    // the State of each ID, by manager
+	Invocations live.Values               `json:"invocations,omitempty"` // a unit's changes when it restarts
 }
 
-// readSystem reads all of it at once. A kind of live setting that cannot be read, as in a
-// container, is left out.
-func readSystem(ctx context.Context) (system, error) {
-	boot, err := bootID()
-	sys := system{BootID: boot, Live: map[wire.Subject]settings{}, Packages: map[string]settings{}, Invocations: readInvocations()}
+func allKinds() (kinds []live.Kind) {
+	for _, access := range live.Kinds() {
+		kinds = append(kinds, access.Kind)
+	}
+	return kinds
+}
+
+// readLive reads the kinds all at once. One that cannot be read, as in a container, is left out.
+func readLive(ctx context.Context, kinds ...live.Kind) map[live.Kind]live.Values {
+	all := map[live.Kind]live.Values{}
 	var mu sync.Mutex
 	var group sync.WaitGroup
-	for _, kind := range liveKinds() {
+	for _, access := range live.Kinds() {
+		if !slices.Contains(kinds, access.Kind) {
+			continue
+		}
 		group.Go(func() {
-			values, readErr := kind.read(ctx)
+			values, err := access.Read(ctx)
 			mu.Lock()
 			defer mu.Unlock()
-			if readErr == nil {
-				sys.Live[kind.subject] = values
+			if err == nil {
+				all[access.Kind] = values
 			}
 		})
 	}
-	for _, manager := range packageManagers() {
-		group.Go(func() {
-			packages, readErr := manager.list(ctx)
-			mu.Lock()
-			defer mu.Unlock()
-			sys.Packages[manager.name], err = packages, errors.Join(err, readErr)
-		})
-	}
 	group.Wait()
-	return sys, err
+	return all
 }
 
-// shift is one setting or package before and after a run.
-type shift struct{ before, after string }
+func readPackages(ctx context.Context, manager packages.Manager) (live.Values, error) {
+	list, err := manager.List(ctx)
+	states := live.Values{}
+	for _, p := range list {
+		states[p.ID] = p.State
+	}
+	return states, err
+}
 
-// shifts is what a run changed, by name.
+// shift is one setting or package before and after a fix.
+type shift struct {
+	Before string `json:"before,omitempty"`
+	After  string `json:"after,omitempty"`
+}
+
+// shifts is what a fix changed, by name.
 type shifts map[string]shift
 
-// add folds in the next segment.
-func (s shifts) add(before, after settings) {
-	for _, name := range differing(before, after) {
-		net := shift{before[name], after[name]}
-		if earlier, ok := s[name]; ok && earlier.after == net.before {
-			net.before = earlier.before
+func shiftsBetween(before, after live.Values) shifts {
+	s := shifts{}
+	for _, name := range live.Differing(before, after) {
+		s[name] = shift{before[name], after[name]}
+	}
+	return s
+}
+
+// then folds in the shifts of a later fix.
+func (s shifts) then(later shifts) {
+	for name, net := range later {
+		if earlier, ok := s[name]; ok && earlier.After == net.Before {
+			net.Before = earlier.Before
 		}
-		if s[name] = net; net.before == net.after {
+		s[name] = net
+		if net.Before == net.After {
 			delete(s, name)
 		}
 	}
@@ -99,77 +90,48 @@ func (s shifts) add(before, after settings) {
 
 func (s shifts) names() []string { return slices.Sorted(maps.Keys(s)) }
 
-func (s shifts) change(subject wire.Subject, name, reason string) wire.Change {
-	return wire.Change{Subject: subject, Name: name, Action: actionBetween(s[name].before, s[name].after), Reason: reason}
+func (s shift) change(subject wire.Subject, name, reason string) wire.Change {
+	change := wire.Change{Subject: subject, Name: name, Action: wire.Modified, Reason: reason}
+	switch {
+	case s.Before == "":
+		change.Action = wire.Added
+	case s.After == "":
+		change.Action = wire.Removed
+	}
+	return change
 }
 
-const changedSince = "changed again since"
-
-// prune drops what is back as it was, and what someone has changed again, which it returns.
-func (s shifts) prune(subject wire.Subject, now settings) (kept []wire.Change) {
-	for _, name := range s.names() {
-		if now[name] == s[name].after {
-			continue
-		}
-		if now[name] != s[name].before {
-			kept = append(kept, s.change(subject, name, changedSince))
-		}
-		delete(s, name)
-	}
-	return kept
-}
-
-// systemChange is what consecutive segments did to the system.
-type systemChange struct {
-	live      map[wire.Subject]shifts
-	packages  map[string]shifts
-	restarted []string // units
-}
-
-func netSystemChange(ctx context.Context, segments []*segment) (systemChange, error) {
-	net := systemChange{live: map[wire.Subject]shifts{}, packages: map[string]shifts{}}
-	for _, kind := range liveKinds() {
-		net.live[kind.subject] = shifts{}
-	}
-	for _, manager := range packageManagers() {
-		net.packages[manager.name] = shifts{}
-	}
-	for _, seg := range segments {
-		after, err := seg.after(ctx)
-		if err != nil {
-			return net, err
-		}
-		net.add(seg.Before, after)
-	}
-	return net, nil
-}
-
-func (c *systemChange) add(before, after system) {
-	for name, packages := range c.packages {
-		packages.add(before.Packages[name], after.Packages[name])
-	}
-	for _, kind := range liveKinds() {
-		was, is := before.Live[kind.subject], after.Live[kind.subject]
+// liveShifts compares the kinds that both sides have, and leaves out what changes by itself.
+func liveShifts(before, after map[live.Kind]live.Values) map[live.Kind]shifts {
+	all := map[live.Kind]shifts{}
+	for _, access := range live.Kinds() {
+		was, is := before[access.Kind], after[access.Kind]
 		if was == nil || is == nil {
 			continue
 		}
-		// Which one-shot units a boot runs depends on conditions, such as that it is the first.
-		if kind.subject == wire.Unit && before.BootID != after.BootID {
-			was, is = withoutOneShots(was), withoutOneShots(is)
-		}
-		live := c.live[kind.subject]
-		live.add(was, is)
-		maps.DeleteFunc(live, func(name string, s shift) bool { return kind.noise != nil && kind.noise(name, s) })
+		found := shiftsBetween(was, is)
+		maps.DeleteFunc(found, func(name string, s shift) bool { return access.Noise != nil && access.Noise(name, s.Before, s.After) })
+		all[access.Kind] = found
 	}
-	for _, unit := range differing(before.Invocations, after.Invocations) {
-		if before.BootID == after.BootID && before.Live[wire.Unit][unit] != "" && after.Live[wire.Unit][unit] != "" {
-			c.restarted = append(c.restarted, unit)
-		}
-	}
+	return all
 }
 
-func withoutOneShots(units settings) settings {
-	units = maps.Clone(units)
-	maps.DeleteFunc(units, func(_, value string) bool { return value == exited })
-	return units
+// transaction is what a fix did through one package manager.
+type transaction struct {
+	Shifts shifts `json:"shifts,omitempty"`
+	// Before and After are digests of the whole list of packages.
+	Before scap.Digest `json:"before"`
+	After  scap.Digest `json:"after"`
+}
+
+func transactionBetween(before, after live.Values) transaction {
+	return transaction{shiftsBetween(before, after), digestOfPackages(before), digestOfPackages(after)}
+}
+
+func digestOfPackages(states live.Values) scap.Digest {
+	var parts []string
+	for _, id := range slices.Sorted(maps.Keys(states)) {
+		parts = append(parts, id, states[id])
+	}
+	return scap.DigestOf(parts...)
 }

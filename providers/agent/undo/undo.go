@@ -1,10 +1,10 @@
-// Package undo is the part of the agent that can take back what fixes did to a host.
+// Package undo records what each fix changes on a host, and takes that difference out again.
 //
-// A Session holds the host's lease. Its Checkpoint copies /etc and notes packages, units and
-// live settings. Its Watch runs a fix so that every other file is copied just before the fix
-// changes it. Restore puts all of that back, and the watchdog does the same when the
-// controller goes away. Start with Session. Package wire has what it takes and returns.
+// A Store has a directory for each run, in that one for each checkpoint, and in that a record for each fix. While a
+// fix runs, its Recording saves a before-image of each file just before the fix changes it, and notes the file again
+// as soon as that write is over. An undo merges those differences, reversed, into what is there now, so it keeps
+// what others wrote before, during and after the run.
+//
+// Start with Store, then Recording for the way in and undoing for the way back. The package knows nothing of
+// leases or the watchdog: package keeper decides who may call it, and when.
 package undo
-
-// HelperVerb is the hidden verb with which this package starts the running program again. See Helper.
-const HelperVerb = "undo-helper"

@@ -1,49 +1,203 @@
 package undo
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
 
+	"github.com/prometheus/procfs"
+	"golang.org/x/sys/unix"
+
+	"remedy/planner/platform"
 	"remedy/providers/agent/filecalls"
 	"remedy/providers/agent/wire"
+	"remedy/providers/system/packages"
+	"remedy/providers/system/packages/managers"
 )
 
-// watch calls run on a thread whose child processes have each change recorded before it happens.
-func watch(r *recorder, run func() error) error {
+// Watch calls run, which must start its processes from the calling goroutine. Each file that they change gets a
+// before-image first. Where none can be taken the change fails, and the error wraps wire.ErrRefused.
+func (r *Recording) Watch(ctx context.Context, run func() error) error {
+	ctx = context.WithoutCancel(ctx)
+	if !r.checkpoint.Watched {
+		if err := r.locked(func() error { return r.loseSight(ctx) }); err != nil {
+			return err
+		}
+		return run()
+	}
 	var refused error
 	err := filecalls.Watcher{
-		Scope: filecalls.Changes,
 		Decide: func(call filecalls.Call) error {
-			err := r.recordCall(call)
+			err := r.locked(func() error { return r.recordCall(ctx, call) })
 			if err != nil && refused == nil {
 				refused = fmt.Errorf("%w: %w", wire.ErrRefused, err)
 			}
 			return err
 		},
-		HandOver: func(listener *os.File) error { return detach(jobRelay, listener) },
+		HandOver: r.HandOver,
 	}.Watch(run)
 	return errors.Join(err, refused)
 }
 
-// relay answers for the daemons of a fix, on an inherited listener.
-func relay() {
-	const firstInherited = 3
-	filecalls.Relay(firstInherited)
+func (r *Recording) locked(f func() error) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return f()
 }
 
-func (r *recorder) recordCall(call filecalls.Call) error {
-	switch {
-	case call.Unseen:
-		return r.blind()
-	case call.Path == "" || call.From != nil && call.From.Path == "":
-		return nil // the call is bound to fail
-	case call.From == nil:
-		return r.record(call.Path, call.Kind)
-	case call.Exchange:
-		if err := r.recordMove(call.Path, call.From.Path); err != nil {
+func (r *Recording) recordCall(ctx context.Context, call filecalls.Call) error {
+	if call.Unseen {
+		return r.loseSight(ctx)
+	}
+	if call.Kind > filecalls.Entry || platform.Is(r.root.inside(call.Path), platform.Virtual) {
+		r.endFinishedWrites(call)
+		return r.recordRequest(ctx, call)
+	}
+	call.Path = r.root.inside(call.Path)
+	if call.From != nil {
+		call.From = new(r.root.inside(*call.From))
+	}
+	r.endFinishedWrites(call)
+	if call.Path == "" || call.From != nil && *call.From == "" {
+		return nil // the call is bound to fail, or is about another system
+	}
+	manager := r.managerOf(call.Caller.PID)
+	if i := slices.IndexFunc(layouts, func(l packages.Layout) bool { return l.InDatabase(call.Path) }); i >= 0 {
+		if layouts[i].OnlyAsks(commandLine(call.Caller.PID)) {
+			return nil
+		}
+		manager = layouts[i].Name
+		if err := r.notePackages(ctx, managers.All(string(r.root))[i]); err != nil {
 			return err
 		}
 	}
-	return r.recordMove(call.From.Path, call.Path)
+	if call.From != nil {
+		return r.recordRename(call, manager)
+	}
+	if err := r.record(call.Path, call.Kind, manager); err != nil {
+		return err
+	}
+	r.awaitEnd(call, manager)
+	return nil
+}
+
+func (r *Recording) recordRename(call filecalls.Call, manager string) error {
+	from, to := *call.From, call.Path
+	delete(r.pending, from)
+	delete(r.pending, to)
+	if err := r.recordMove(from, to, manager); err != nil {
+		return err
+	}
+	if call.Exchange {
+		return r.recordMove(to, from, manager)
+	}
+	// What is renamed into place is the file as the fix leaves it, whoever writes to it next.
+	mayBeShared := platform.Is(to, platform.Config) || manager == "" || isRecords(to)
+	if mayBeShared && r.paths[keyOf(to)].open && !r.notes.covers(to) && r.root.writers(from) == unused && r.hasOneName(from) {
+		return r.end(to, from)
+	}
+	return nil
+}
+
+func (r *Recording) hasOneName(path string) bool {
+	im, err := r.root.inspect(path, nil)
+	return err == nil && im.Shared == ""
+}
+
+const (
+	// lookEvery is how soon the end of a write is seen, if the fix makes no other call.
+	lookEvery = 10 * time.Millisecond
+	// maxPending bounds the writes whose end is looked for. Others end with the fix.
+	maxPending = 64
+)
+
+// awaitEnd has the image from after a write taken as soon as the write is over. A fix may run on for minutes, and
+// what someone else writes to the file in that time is not the fix's.
+func (r *Recording) awaitEnd(call filecalls.Call, manager string) {
+	_, pending := r.pending[call.Path]
+	delete(r.pending, call.Path)
+	class := platform.Classify(call.Path)
+	worthIt := call.Kind == filecalls.Write && class&(platform.Log|platform.Temporary|platform.Cache) == 0 ||
+		call.Kind == filecalls.Attrs && (pending || class&platform.Config != 0)
+	if !worthIt || manager != "" || !r.paths[keyOf(call.Path)].open || len(r.pending) >= maxPending {
+		return
+	}
+	r.pending[call.Path] = call.Caller
+	if r.looking == nil {
+		r.looking = time.AfterFunc(lookEvery, r.look)
+	}
+}
+
+func (r *Recording) look() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.endFinishedWrites(filecalls.Call{})
+	r.looking = nil
+	if len(r.pending) > 0 {
+		r.looking = time.AfterFunc(lookEvery, r.look)
+	}
+}
+
+// endFinishedWrites ends the pending writes that are over, but for those that the next call goes on with.
+func (r *Recording) endFinishedWrites(next filecalls.Call) {
+	for path, writer := range r.pending {
+		goesOn := path == next.Path || next.From != nil && path == *next.From
+		if goesOn || writer.PID != next.Caller.PID && !writer.Returned() {
+			continue
+		}
+		switch writers := r.root.writers(path); {
+		case writers == inUse:
+		case writers == unknownUse || !r.hasOneName(path) || r.notes.covers(path):
+			delete(r.pending, path)
+		default:
+			_ = r.end(path, path) // then it ends with the fix
+			delete(r.pending, path)
+		}
+	}
+}
+
+// isLargeDatabase reports whether a file is an application's, and too large to copy just because it is opened.
+func isLargeDatabase(im image, pinned string) bool {
+	return im.Size > maxText && isData(im.path()) && (im.UID != 0 && strings.HasPrefix(im.path(), "/var/lib/") || usage(pinned, unix.F_RDLCK) == inUse)
+}
+
+// caller tells the programs that one process runs apart.
+type caller struct {
+	pid     int
+	program string
+}
+
+// managerOf names the package manager that a process is, or descends from.
+func (r *Recording) managerOf(pid int) string {
+	if pid <= 1 || pid == os.Getpid() {
+		return ""
+	}
+	key := caller{pid, programOf(pid)}
+	manager, known := r.callers[key]
+	if known {
+		return manager
+	}
+	if i := slices.IndexFunc(layouts, func(l packages.Layout) bool { return slices.Contains(l.Programs, key.program) }); i >= 0 {
+		manager = layouts[i].Name
+	} else if proc, err := procfs.NewProc(pid); err == nil {
+		stat, _ := proc.Stat() // one that has gone has no parent
+		manager = r.managerOf(stat.PPID)
+	}
+	r.callers[key] = manager
+	return manager
+}
+
+func programOf(pid int) string {
+	name, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/comm") // empty once it has gone
+	return strings.TrimSpace(string(name))
+}
+
+func commandLine(pid int) []string {
+	line, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/cmdline") // empty once it has gone
+	return strings.Split(strings.TrimSuffix(string(line), "\x00"), "\x00")
 }

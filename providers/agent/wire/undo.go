@@ -29,5 +29,5 @@ func (r Report) Back() bool {
 			return false
 		}
 	}
-	return !r.Incomplete
+	return !r.Incomplete && r.Left.Len() == 0
 }

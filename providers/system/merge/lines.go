@@ -117,6 +117,10 @@ func (m *lineMerge) revert(hunk lcs.Diff) {
 		earlier[hunk.Start] = 0
 	}
 	position, next := m.positionAfter(hunk.Start-1), 0
+	if m.overwritten(hunk, position) {
+		m.conflict = true
+		return
+	}
 	for i := hunk.Start; i < hunk.End; i++ {
 		k, paired := earlier[i]
 		if !paired {
@@ -131,6 +135,13 @@ func (m *lineMerge) revert(hunk lcs.Diff) {
 		position, next = max(position, m.place[i]+1), k+1
 	}
 	m.insert(position, old[next:])
+}
+
+// overwritten reports whether someone has put lines of their own in the place of all that a hunk wrote over old ones.
+func (m *lineMerge) overwritten(hunk lcs.Diff, position int) bool {
+	old := m.before[hunk.ReplStart:hunk.ReplEnd]
+	gone := hunk.Start < hunk.End && !slices.ContainsFunc(m.place[hunk.Start:hunk.End], func(j int) bool { return j != nowhere })
+	return gone && len(old) > 0 && position < len(m.now) && m.theirs[position] && !slices.Contains(old, m.now[position])
 }
 
 // positionAfter is the index in now that follows line i of after, or the nearest line above it that is left.

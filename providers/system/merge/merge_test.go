@@ -30,6 +30,7 @@ func TestLines(t *testing.T) {
 		"same setting":       {"a 1|b 1|", "a 2|b 2|", "a 3|b 2|", "a 3|b 1|", true},
 		"back already":       {"a 1|", "a 2|b 2|", "a 1|c 3|", "a 1|c 3|", false},
 		"deleted by them":    {"a 1|b 1|", "a 2|b 1|", "b 1|", "b 1|", true},
+		"overwritten":        {"a|b|", "x|", "y|", "y|", true},
 		"uncommented":        {"#a yes|", "a yes|", "a no|", "a no|", true},
 		"moved by them":      {"a 1|", "a 1|b 2|c 3|", "a 1|c 3|d 4|b 2|", "a 1|d 4|", false},
 		"moved, then edited": {"a 1|b 1|", "b 1|a 2|", "b 1|a 3|", "b 1|a 3|", true},

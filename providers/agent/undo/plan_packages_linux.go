@@ -1,0 +1,306 @@
+package undo
+
+import (
+	"context"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"remedy/config/base/subtree"
+	"remedy/planner/platform"
+	"remedy/providers/agent/wire"
+	"remedy/providers/system/live"
+	"remedy/providers/system/packages"
+)
+
+const bootLoaderStays = "a boot loader must match what is in the firmware or on the disk, so it is not taken back"
+
+// packageUndo is what the fixes did through one package manager.
+//
+// Where it can be done without harm, that is undone like any other change of files: it needs no network, runs no
+// script, and leaves nothing behind. Otherwise none of the manager's changes is touched, and it is asked to remove
+// and install packages itself. Either way, its database agrees with the files.
+type packageUndo struct {
+	packages.Manager
+	layout packages.Layout
+	text   packages.TextDatabase // nil if the database is binary
+	parts  []*part
+	shifts shifts
+	now    live.Values
+
+	byManager bool
+	stay      map[string]string // why, by ID
+	optional  map[string]bool   // IDs that come back only if nothing is in their way
+	spared    map[string]bool   // the files of the packages that stay, or that the manager will deal with
+	units     map[string]bool   // that the packages bring
+	newDirs   []string          // the directories that they brought
+	failures  map[string]error
+	removes   bool // the manager removes some
+}
+
+func (u *undoing) readPackages(ctx context.Context) error {
+	u.packages = nil
+	for _, manager := range u.store.managers() {
+		p := &packageUndo{
+			Manager: manager, layout: manager.Layout(), shifts: shifts{}, stay: map[string]string{},
+			optional: map[string]bool{}, spared: map[string]bool{}, units: map[string]bool{}, failures: map[string]error{},
+		}
+		p.text, _ = manager.(packages.TextDatabase)
+		for _, part := range u.parts {
+			if _, used := part.Packages[p.layout.Name]; used {
+				p.parts = append(p.parts, part)
+				p.shifts.then(u.shiftsOf(p, part))
+			}
+		}
+		if len(p.parts) == 0 {
+			continue
+		}
+		var err error
+		p.now, err = readPackages(ctx, manager)
+		if err != nil {
+			return err
+		}
+		u.packages = append(u.packages, p)
+	}
+	return nil
+}
+
+// shiftsOf leaves out of a fix's transaction the packages that someone else changed while it ran,
+// and those of the rules that are not taken back now.
+func (u *undoing) shiftsOf(p *packageUndo, part *part) shifts {
+	own := maps.Clone(part.Packages[p.layout.Name].Shifts)
+	var wrote []string // names in the manager's directories
+	for path, f := range u.files {
+		if subtree.Within(path, p.layout.Bookkeeping...) && slices.Contains(f.fixes(), part.fix) {
+			wrote = append(wrote, filepath.Base(path))
+		}
+	}
+	for id, s := range own {
+		before, after := p.Describe(id, s.Before), p.Describe(id, s.After)
+		traced := slices.ContainsFunc(wrote, func(name string) bool { return strings.HasPrefix(name, id+".") })
+		switch {
+		case !part.Blind && (len(wrote) == 0 || p.text != nil && before.Version != after.Version && !traced):
+			delete(own, id)
+			p.byManager = p.byManager || !part.attributed() // an old before-image of the database lacks it
+		case !part.shared:
+		case !after.Installed:
+			p.optional[id] = true
+		case !part.installs(after.Name) && part.hasOthersInPlace():
+			delete(own, id)
+		}
+	}
+	p.byManager = p.byManager || part.Blind || part.shared
+	return own
+}
+
+// installs reports whether one of the part's rules asked for the package.
+func (p *part) installs(name string) bool {
+	name, _, _ = strings.Cut(name, ":")
+	for _, rule := range p.rules {
+		if slices.Contains(p.Installs[rule], name) {
+			return true
+		}
+	}
+	return false
+}
+
+func (p *part) hasOthersInPlace() bool {
+	rules, _ := p.inPlace(nil)
+	return len(rules) > len(p.rules)
+}
+
+// choosePackageWays decides which packages stay and how the others go, and reports whether that changes the plan for any file.
+func (u *undoing) choosePackageWays(ctx context.Context) (changed bool) {
+	u.modules = u.namedModules()
+	for _, p := range u.packages {
+		p.findStaying(ctx, u)
+		changed = changed || len(p.stay) > 0
+		if !p.byManager && len(p.stay) > 0 {
+			u.workOutAll(ctx)
+		}
+		p.byManager = p.byManager || !u.canGoByFiles(ctx, p)
+		if p.byManager {
+			p.leaveToManager(ctx, u)
+		}
+		changed = changed || p.byManager
+	}
+	return changed || len(u.modules) > 0
+}
+
+func isBootLoader(name string) bool {
+	return name != "grubby" && slices.ContainsFunc([]string{"grub", "shim", "systemd-boot"}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+}
+
+func (p *packageUndo) findStaying(ctx context.Context, u *undoing) {
+	replaced := map[string]bool{} // by name: the manager lists each version under an ID of its own
+	for id, state := range p.now {
+		if _, ours := p.shifts[id]; !ours {
+			replaced[p.Describe(id, state).Name] = true
+		}
+	}
+	updated := map[string]bool{}
+	for id, s := range p.shifts {
+		before, now := p.Describe(id, s.Before), p.Describe(id, p.now[id])
+		switch {
+		case now.State == s.After:
+		case now.State == "" && replaced[now.Name], now.Installed && now.State != s.Before:
+			updated[now.Name] = true
+		case now.State != s.Before:
+			p.byManager = true // removed since, but not purged
+			if !before.Installed {
+				delete(p.shifts, id)
+			}
+		}
+	}
+	for id, s := range p.shifts {
+		switch name := p.Describe(id, s.After).Name; {
+		case updated[name]:
+			p.stay[id], p.byManager = "updated since, so it stays whole", true
+		case isBootLoader(name):
+			p.stay[id], p.byManager = bootLoaderStays, p.byManager || p.text == nil
+			p.spare(ctx, u.root, id)
+		case len(u.modules) > 0:
+			for _, path := range p.Files(ctx, id) {
+				if why := u.modules[u.root.canonical(path)]; why != "" {
+					p.stay[id], p.byManager = why, true
+				}
+			}
+		}
+	}
+}
+
+func (p *packageUndo) spare(ctx context.Context, r root, id string) {
+	for _, path := range p.Files(ctx, id) {
+		p.spared[r.canonical(path)] = true
+	}
+}
+
+// canGoByFiles reports whether the planned files leave the packages sound.
+func (u *undoing) canGoByFiles(ctx context.Context, p *packageUndo) bool {
+	for _, f := range u.files {
+		if slices.ContainsFunc(f.outcomes, func(o outcome) bool { return o.verdict == conflicts && p.made(o.fileChange) }) {
+			return false
+		}
+	}
+	if len(p.shifts) == 0 {
+		return true
+	}
+	if p.text == nil {
+		return p.untouchedSince()
+	}
+	index := u.files[p.text.Index()]
+	if index == nil || index.target.merged == nil {
+		return true // it is as it once was
+	}
+	now, _ := u.root.text(index.now) // a merge has just read it
+	return p.text.Check(ctx, *index.target.merged) == nil || p.text.Check(ctx, now) != nil
+}
+
+// untouchedSince reports whether the fixes' transactions are the only ones since the first of them.
+func (p *packageUndo) untouchedSince() bool {
+	start := p.parts[0].Packages[p.layout.Name].Before
+	end := start
+	for _, part := range p.parts {
+		t := part.Packages[p.layout.Name]
+		if t.Before != end {
+			return false
+		}
+		end = t.After
+	}
+	now := digestOfPackages(p.now)
+	return now == end || now == start
+}
+
+// leaveToManager finds what belongs to the packages, for the records that do not say who made a change.
+func (p *packageUndo) leaveToManager(ctx context.Context, u *undoing) {
+	p.byManager = true
+	if slices.ContainsFunc(p.parts, func(part *part) bool { return !part.attributed() }) {
+		for id := range p.shifts {
+			p.spare(ctx, u.root, id)
+		}
+	}
+	for path, f := range u.files {
+		if platform.Is(path, platform.Systemd) && (p.spared[path] || slices.ContainsFunc(f.changes, p.made)) {
+			p.units[filepath.Base(path)] = true
+		}
+		if p.spared[path] && f.now.dir() && !f.changes[0].Before.exists() {
+			p.newDirs = append(p.newDirs, path)
+		}
+	}
+}
+
+// made reports whether a change is the work of the manager, or of its packages' scripts.
+func (p *packageUndo) made(c fileChange) bool {
+	path := c.path()
+	switch used := len(c.fix.Packages[p.layout.Name].Shifts) > 0; {
+	case c.Manager == p.layout.Name || p.layout.InDatabase(path):
+		return true
+	case used && platform.Is(path, platform.Systemd) && (p.units[filepath.Base(path)] || p.units[filepath.Base(string(c.After.Link))]):
+		return true // systemd has made the link for a script
+	case c.fix.attributed() || !used:
+		return false
+	}
+	// Configuration that a fix edited is the fix's to undo, whoever owns the file.
+	edited := platform.Is(path, platform.Config) && c.Before.exists()
+	return subtree.Within(path, p.layout.Bookkeeping...) || subtree.Within(path, "/var/lib/ucf", "/var/cache") ||
+		!edited && (p.spared[path] || subtree.Within(path, p.newDirs...) || !c.After.exists() && platform.Is(path, platform.Software))
+}
+
+// leaves reports whether a change must not be undone by files.
+func (p *packageUndo) leaves(c fileChange) bool {
+	switch {
+	case p.byManager:
+		return p.made(c)
+	case p.text == nil && len(p.shifts) == 0:
+		return subtree.Within(c.path(), p.layout.Bookkeeping...) // merely asking changes those files
+	default:
+		return p.spared[c.path()] && (p.made(c) || !platform.Is(c.path(), platform.Config))
+	}
+}
+
+func (u *undoing) byPackage(c fileChange) bool {
+	return c.Manager != "" || slices.ContainsFunc(u.packages, func(p *packageUndo) bool { return p.made(c) })
+}
+
+// inBinaryDatabase reports whether path goes back with its database, however it looks now.
+func (u *undoing) inBinaryDatabase(path string) bool {
+	return slices.ContainsFunc(u.packages, func(p *packageUndo) bool { return p.text == nil && subtree.Within(path, p.layout.Bookkeeping...) })
+}
+
+// indexKeeps names the records of a package index that stay as they are.
+func (u *undoing) indexKeeps(path string) map[string]bool {
+	keys := map[string]bool{}
+	for _, p := range u.packages {
+		for id := range p.stay {
+			if p.text != nil && path == p.text.Index() {
+				keys[id] = true
+			}
+		}
+	}
+	return keys
+}
+
+// keepsAddedAccounts reports whether the accounts that the fixes added may be those of packages that the manager deals with.
+func (u *undoing) keepsAddedAccounts() bool {
+	return slices.ContainsFunc(u.packages, func(p *packageUndo) bool {
+		return p.byManager && len(p.shifts) > 0 && slices.ContainsFunc(p.parts, func(part *part) bool { return !part.attributed() })
+	})
+}
+
+func (p *packageUndo) change(id, reason string) wire.Change {
+	change := p.shifts[id].change(wire.Package, id, reason)
+	if before, after := p.Describe(id, p.shifts[id].Before), p.Describe(id, p.shifts[id].After); before.Installed != after.Installed {
+		change.Action = map[bool]wire.Action{true: wire.Added, false: wire.Removed}[after.Installed]
+	}
+	return change
+}
+
+func (p *packageUndo) fixesOf(id string) (fixes []*fix) {
+	for _, part := range p.parts {
+		if _, shifted := part.Packages[p.layout.Name].Shifts[id]; shifted {
+			fixes = append(fixes, part.fix)
+		}
+	}
+	return fixes
+}
