@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -96,6 +97,10 @@ func (r *hostRun) concludeChange(c *plan.Change) {
 		f = sid.RebootPending.Findingf("applied, and pending a reboot")
 	case verdict.Met():
 		f = sid.RuleFixed.Findingf("now %s", verdict)
+	case a.Runs > 0 && r.notInEffect(c.Rule).Needs == state.NeedsBoot:
+		f = sid.RebootPending.Findingf("applied: it %s", r.notInEffect(c.Rule).Reason)
+	case r.notInEffect(c.Rule).Reason != "":
+		f = sid.RuleStillFailing.Findingf("it %s", r.notInEffect(c.Rule).Reason)
 	case a.Rival != "":
 		f = sid.FixesConflict.Findingf("its fix and that of %s undo each other", a.Rival)
 	case broken:
@@ -108,6 +113,16 @@ func (r *hostRun) concludeChange(c *plan.Change) {
 		f = sid.RuleStillFailing.Findingf("its fix exited with status %d, and the verdict is %s", a.ExitCode, verdict)
 	}
 	r.giveOutcome(c.Rule, c.Family, f)
+}
+
+// notInEffect gives the final scan's result of a rule that passes and is not in effect. For any other it is empty.
+func (r *hostRun) notInEffect(rule scap.RuleID) state.Result {
+	for _, result := range r.result.State.Results {
+		if result.Rule == rule && result.Ineffective() {
+			return result
+		}
+	}
+	return state.Result{}
 }
 
 // concludeMetByOthers judges a rule that has no fix, and that the plan said other fixes would meet.
@@ -140,7 +155,7 @@ func (r *hostRun) reportRegression(rule *config.Rule) {
 		if step != nil {
 			why.Detail = "The plan does not let its fix run."
 		}
-		f = sid.RuleRegressed.Findingf("was %s, and now fails. %s", before, why.Detail).WithWayOut(why.WayOut)
+		f = sid.RuleRegressed.Findingf("was %s, and now %s. %s", before, cmp.Or(r.notInEffect(rule.ID).Reason, "fails"), why.Detail).WithWayOut(why.WayOut)
 	}
 	event := eventOf(f)
 	event.Rule = rule.ID

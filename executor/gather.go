@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -159,6 +160,12 @@ func (e *Executor) read(ctx context.Context, agent Reader, target planner.Target
 	}
 	status, err := agent.Runs(ctx)
 	host.Facts.RebootOwed = pendingReboot(status)
+	for i, result := range host.Results {
+		// A plan pays for such a reboot by planning the rule's fix, with its family.
+		if result.Needs == state.NeedsBoot && slices.Contains(host.Facts.RebootOwed, result.Rule) {
+			host.Results[i].Needs = state.NeedsFix
+		}
+	}
 	host.Findings = append(host.Findings, notRetried(status.History(), target.Host, state.VerdictsOf(host.Results))...)
 	if !status.Connected {
 		host.Findings = append(host.Findings, leftovers(status.History(), target.Host)...)
@@ -207,7 +214,7 @@ func stamp(target planner.Target, results []state.Result) ([]state.Result, error
 
 func (e *Executor) rehearse(ctx context.Context, sandbox Rehearser, target planner.Target, host state.Host) (*state.Rehearsal, error) {
 	verdicts := state.VerdictsOf(host.Results)
-	steps, offered := e.Planner.Candidates(target, verdicts)
+	steps, offered := e.Planner.Candidates(target, host.Results)
 	switch {
 	case len(steps) == 0:
 		return &state.Rehearsal{Offered: offered}, nil

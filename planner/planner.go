@@ -92,7 +92,7 @@ func (p *Planner) host(target Target, scanned *state.Host) plan.Host {
 	}
 
 	h.NoReboot = target.NoReboot
-	b := newBuilder(p, target, scanned, &h)
+	b := newBuilder(p, target, ineffectiveAsFailing(scanned), &h)
 	b.checks()
 	b.changes()
 	b.families()

@@ -54,7 +54,7 @@ func scanned(target Target, failing string, fixes ...*state.RehearsedFix) *state
 		host.Results = append(host.Results, state.Result{Rule: rule.ID, Result: verdict, Check: rule.CheckDigest.Short()})
 	}
 	if fixes != nil {
-		_, offered := New(today()).Candidates(target, state.VerdictsOf(host.Results))
+		_, offered := New(today()).Candidates(target, host.Results)
 		host.Rehearsal = &state.Rehearsal{Offered: offered, Fixes: fixes}
 	}
 	return &state.State{Hosts: []state.Host{host}}

@@ -124,13 +124,19 @@ func (p *Planner) Reveal(host *config.Host, step *plan.Step) plan.Step {
 
 // Candidates lists, as they run, the steps that a rehearsal must be offered, with the digests to record for them.
 // There are none if no rule that has a fix fails. Those that wait for a reboot come last, as they do in an apply.
-func (p *Planner) Candidates(target Target, verdicts state.Verdicts) (steps []plan.Step, offered map[scap.RuleID]string) {
+func (p *Planner) Candidates(target Target, results []state.Result) (steps []plan.Step, offered map[scap.RuleID]string) {
+	verdicts, futile := state.VerdictsOf(results), map[scap.RuleID]bool{}
+	for _, result := range results {
+		if rule := target.Rule(result.Rule); rule != nil {
+			futile[rule.ID] = p.beyondFix(rule, result)
+		}
+	}
 	offered = map[scap.RuleID]string{}
 	var deferred []plan.Step
 	anyFails := false
 	for _, rule := range target.Selected {
 		step := p.Runnable(rule)
-		if step == nil || p.Waived(rule) || !target.approves(rule, p.fix(rule).step, verdicts[rule.ID] == scap.Fail) {
+		if step == nil || futile[rule.ID] || p.Waived(rule) || !target.approves(rule, p.fix(rule).step, verdicts[rule.ID] == scap.Fail) {
 			continue
 		}
 		anyFails = anyFails || verdicts[rule.ID] == scap.Fail

@@ -55,8 +55,9 @@ func (a *app) openFleetWithin(ctx context.Context, sel *selection, confined bool
 		return nil, err
 	}
 	f.world.Secrets, f.world.SecretsFor = f.cfg.Secrets(), f.cfg.SecretsFor()
+	f.world.Planner = planner.New(a.now())
 	f.Executor = &executor.Executor{
-		World: f.world, Planner: planner.New(a.now()), Emit: f.reporter.emit,
+		World: f.world, Planner: f.world.Planner, Emit: f.reporter.emit,
 		JournalDir: filepath.Join(f.cfg.Dir, ".remedy", "journal"), Holder: holder(),
 	}
 	f.targets, err = sel.targets(f.cfg)

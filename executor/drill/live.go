@@ -60,7 +60,7 @@ func (l *live) run(ctx context.Context, result *Result) error {
 	if result.detector != nil {
 		return l.provoke(ctx, result)
 	}
-	if err := l.client.Load(ctx, result.rule.Checks, ""); err != nil {
+	if err := l.client.Load(ctx, agent.Subject{Checks: result.rule.Checks}); err != nil {
 		return err
 	}
 	outcome, err := exercise.Run(ctx, l, *result.rule)

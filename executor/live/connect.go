@@ -112,7 +112,13 @@ func (w *World) ReadRemote(ctx context.Context, host *config.Host, path string) 
 func (c *Connection) Close() error { return errors.Join(c.Client.Close(), c.conn.Close()) }
 
 func (c *Connection) load(ctx context.Context) error {
-	c.loading.Do(func() { c.loadErr = c.Load(ctx, c.host.Checks(), c.host.Root) })
+	c.loading.Do(func() {
+		subject := agent.Subject{Checks: c.host.Checks(), Root: c.host.Root}
+		if c.world.Planner != nil && c.host.Root == "" {
+			subject.Wants = c.world.Planner.Wants(c.host.Rules)
+		}
+		c.loadErr = c.Load(ctx, subject)
+	})
 	return c.loadErr
 }
 

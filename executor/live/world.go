@@ -18,6 +18,7 @@ import (
 	"remedy/config/base/redact"
 	"remedy/config/base/shell"
 	"remedy/config/base/tail"
+	"remedy/planner"
 	"remedy/planner/plan"
 	"remedy/providers/agent"
 	"remedy/providers/scanner/oscap"
@@ -39,6 +40,8 @@ type World struct {
 	Secrets []string
 	// SecretsFor lists those that a host may be told, to mask them. If it is nil, a host is told none.
 	SecretsFor func(*config.Host) []string
+	// Planner says what the rules want. If it is nil, no scan tells whether they are in effect.
+	Planner *planner.Planner
 
 	binaries agent.Binaries
 	jumps    transport.Turnstile

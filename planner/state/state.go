@@ -80,8 +80,8 @@ type Result struct {
 	Result scap.Verdict `json:"result"`
 	// InEffect says of a rule that passes whether the host obeys it. It is nil where remedy cannot tell.
 	InEffect *bool `json:"in_effect,omitempty"`
-	// Mendable says of a rule that is not in effect that its built-in fix would change that.
-	Mendable bool `json:"mendable,omitempty"`
+	// Needs is set for a rule that is not in effect.
+	Needs Need `json:"needs,omitempty"`
 	// Reason says why the result is error, unknown or notchecked, or why the rule is not in effect.
 	Reason string `json:"reason,omitempty"`
 	// Check is the start of the digest of the check and values that gave the verdict. The controller sets it.
@@ -94,6 +94,16 @@ type Result struct {
 	// CriteriaRef stands for Criteria in a file.
 	CriteriaRef Ref `json:"criteria_ref,omitempty"`
 }
+
+// Need says what it takes to put a rule in effect.
+type Need string
+
+// The needs.
+const (
+	NeedsFix    Need = "fix" // the built-in one
+	NeedsBoot   Need = "boot"
+	NeedsPerson Need = "person"
+)
 
 // Ineffective reports whether the rule passes its check, and yet is not in effect.
 func (r Result) Ineffective() bool { return r.Result == scap.Pass && r.InEffect != nil && !*r.InEffect }

@@ -11,16 +11,20 @@ import (
 	"remedy/planner/state"
 	"remedy/providers/agent/rpc"
 	"remedy/providers/scanner"
+	"remedy/providers/system/effect"
 )
 
 const (
-	opLoad rpc.Op[loadRequest, rpc.None]       = "load"
+	opLoad rpc.Op[Subject, rpc.None]           = "load"
 	opScan rpc.Op[scanner.Request, state.Scan] = "scan"
 )
 
-type loadRequest struct {
+// Subject is what scans and fixes are judged by.
+type Subject struct {
 	Checks *scap.Checks
-	Root   string
+	Wants  effect.Wants
+	// Root is empty for the running system.
+	Root string
 }
 
 type scanState struct {
@@ -36,9 +40,9 @@ func (s *session) scanOps() []rpc.Handler {
 	return []rpc.Handler{opLoad.Handle(s.load), opScan.Handle(s.scanHost)}
 }
 
-// Load gives the agent the checks for all later calls. root is empty for the running system.
-func (c *Client) Load(ctx context.Context, checks *scap.Checks, root string) error {
-	_, err := opLoad.Call(ctx, c.rpc, loadRequest{checks, root})
+// Load gives the agent the checks for all later calls.
+func (c *Client) Load(ctx context.Context, subject Subject) error {
+	_, err := opLoad.Call(ctx, c.rpc, subject)
 	return err
 }
 
@@ -51,11 +55,11 @@ func (c *Client) Scan(ctx context.Context, request scanner.Request) (state.Scan,
 	return opScan.Call(ctx, c.rpc, request)
 }
 
-func (s *session) load(_ context.Context, req loadRequest) (rpc.None, error) {
+func (s *session) load(_ context.Context, req Subject) (rpc.None, error) {
 	if req.Checks == nil {
 		req.Checks = &scap.Checks{}
 	}
-	judge, err := scanner.New(req.Checks, scanner.Options{Root: req.Root, Redactor: s.redactor()})
+	judge, err := scanner.New(req.Checks, scanner.Options{Root: req.Root, Wants: req.Wants, Redactor: s.redactor()})
 	if err == nil {
 		s.scan.loaded.Store(&loadedChecks{req.Checks, judge})
 	}
@@ -76,6 +80,7 @@ func (s *session) scanHost(ctx context.Context, request scanner.Request) (state.
 	if err != nil {
 		return state.Scan{}, err
 	}
+	request.Loaded = true
 	scan, err := judge.Scan(ctx, request)
 	for i := range scan.Results {
 		result := &scan.Results[i]

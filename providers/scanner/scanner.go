@@ -17,6 +17,7 @@ import (
 	"remedy/planner/state"
 	"remedy/providers/scanner/compare"
 	"remedy/providers/scanner/probe"
+	"remedy/providers/system/effect"
 )
 
 // Options say what a Scanner looks at.
@@ -27,6 +28,8 @@ type Options struct {
 	Systemd probe.Systemd
 	// Redactor elides the host's text in evidence, and is taught the words of the checks. It may be nil.
 	Redactor *redact.Redactor
+	// Wants lets a scan tell whether the rules that pass are in effect. An offline root has no such answer.
+	Wants effect.Wants
 }
 
 // Evidence says for which rules a scan returns the criteria with what was found.
@@ -49,6 +52,8 @@ type Request struct {
 	// Rules nil means all. Results come in this order, or else in that of the checks.
 	Rules    []scap.RuleID
 	Evidence Evidence
+	// Loaded also requires that the running kernel has the modules and audit rules that its files call for.
+	Loaded bool
 }
 
 // Scanner scans one host any number of times. It is safe for concurrent use.
@@ -60,6 +65,7 @@ type Scanner struct {
 	scopes   map[*scap.OVALCheck]*scope
 	compiler compare.Compiler
 	redactor *redact.Redactor
+	wants    effect.Wants
 }
 
 // New prepares to scan for the checks, which must not change afterwards.
@@ -68,6 +74,7 @@ func New(checks *scap.Checks, options Options) (*Scanner, error) {
 		checks: checks, root: options.Root, system: &probe.System{Systemd: options.Systemd},
 		rules: make(map[scap.RuleID]*scap.RuleCheck, len(checks.Rules)), redactor: cmp.Or(options.Redactor, &redact.Redactor{}),
 	}
+	s.wants = options.Wants
 	s.redactor.SetRoot(options.Root)
 	s.redactor.Learn(checks.Texts())
 	for i := range checks.Rules {
@@ -105,15 +112,32 @@ func (s *Scanner) Scan(ctx context.Context, request Request) (state.Scan, error)
 		}
 	}
 	p.expect(checked)
+	judge := effect.New(p.ctx, request.Loaded)
 	forEach(ctx, len(rules), func(i int) {
 		if scan.Results[i].Result == "" {
 			scan.Results[i] = p.rule(rules[i], request.Evidence)
+		}
+		if scan.Results[i].Result == scap.Pass && !host.Offline() && host.Privileged() {
+			addEffect(&scan.Results[i], judge.Rule(s.wants[rules[i].ID]))
 		}
 	})
 	if err := ctx.Err(); err != nil {
 		return state.Scan{}, err
 	}
 	return scan, nil
+}
+
+func addEffect(result *state.Result, answer effect.Answer) {
+	if answer.Standing == effect.Unknown {
+		return
+	}
+	result.InEffect = new(answer.Standing == effect.Holds)
+	result.Needs = map[effect.Standing]state.Need{
+		effect.Mendable: state.NeedsFix, effect.AwaitsBoot: state.NeedsBoot, effect.Blocked: state.NeedsPerson,
+	}[answer.Standing]
+	if answer.Reason != "" {
+		result.Reason = "passes its check, but is not in effect: " + answer.Reason
+	}
 }
 
 // Describe returns a rule's criteria alone, asking no host. It is nil for a rule without a check.

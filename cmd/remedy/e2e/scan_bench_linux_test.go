@@ -112,7 +112,7 @@ func BenchmarkVsOscapRecheck(b *testing.B) {
 	client, err := agent.Connect(b.Context(), conn, agent.Options{Binaries: &agent.Binaries{Self: lab.Binary(b)}})
 	must(b, err)
 	defer client.Close()
-	must(b, client.Load(b.Context(), policy.Checks(), ""))
+	must(b, client.Load(b.Context(), agent.Subject{Checks: policy.Checks()}))
 
 	var ours, theirs []time.Duration
 	for i := 0; i < len(policy.Rules); i += len(policy.Rules) / 8 {

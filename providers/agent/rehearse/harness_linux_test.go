@@ -95,7 +95,7 @@ func (c *controller) rehearseContent(t testing.TB, product string, rules ...scap
 
 func (c *controller) rehearseSteps(t testing.TB, checks *scap.Checks, steps []plan.Step) rehearsal {
 	t.Helper()
-	must(t, c.Load(t.Context(), checks, ""))
+	must(t, c.Load(t.Context(), agent.Subject{Checks: checks}))
 	scan, err := c.Scan(t.Context(), scanner.Request{})
 	must(t, err)
 	request := c.request

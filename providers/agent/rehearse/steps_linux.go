@@ -16,6 +16,7 @@ import (
 	"remedy/providers/agent/pathhash"
 	"remedy/providers/agent/sandbox"
 	"remedy/providers/scanner"
+	"remedy/providers/system/effect"
 )
 
 // rehearsal is one run of the steps in a sandbox.
@@ -49,7 +50,11 @@ func newRehearsal(ctx context.Context, box *sandbox.Box, j job, progress func(sc
 	redactor := redact.From(ctx)
 	redactor.SetSecrets(j.Secrets)
 	redactor.Learn(plan.Texts(j.Steps...))
-	s, err := scanner.New(j.Checks, scanner.Options{Systemd: box.Systemd(), Redactor: redactor})
+	wants := effect.Wants{}
+	for _, step := range j.Steps {
+		wants[step.Rule] = step.Edits
+	}
+	s, err := scanner.New(j.Checks, scanner.Options{Wants: wants, Systemd: box.Systemd(), Redactor: redactor})
 	if err != nil {
 		return nil, err
 	}

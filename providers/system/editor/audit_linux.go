@@ -1,7 +1,6 @@
 package editor
 
 import (
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,10 +14,7 @@ const (
 	auditRulesFile = "/etc/audit/audit.rules"
 )
 
-var (
-	auditedPath = regexp.MustCompile(`(?:^-w\s+|\s-F\s+(?:path|dir)=)(/\S+)`)
-	auditLock   = regexp.MustCompile(`^\s*-e\s`)
-)
+var auditLock = regexp.MustCompile(`^\s*-e\s`)
 
 func addAuditRule(a edit.Audit) error {
 	wanted, err := regexp.Compile(a.Pattern)
@@ -47,7 +43,7 @@ func addAuditRule(a edit.Audit) error {
 	if err != nil {
 		return err
 	}
-	if stops, err := loadWouldStop(glob(files)); !stops || err != nil {
+	if load, err := ReadAuditLoad(); load.Loaded == len(load.Rules) || err != nil {
 		return err
 	}
 	return rewrite(first, 0o600, func(lines []string) []string { return withAuditLine(lines, "-c") })
@@ -67,28 +63,4 @@ func withAuditLine(lines []string, line string) []string {
 func loadsOneAuditFile() bool {
 	unit, _ := readLines("/usr/lib/systemd/system/auditd.service") // without one, nothing loads any
 	return slices.ContainsFunc(unit, func(line string) bool { return strings.HasPrefix(line, "ExecStartPost=-/sbin/auditctl") })
-}
-
-// loadWouldStop reports whether auditctl would give up before the last rule: at a rule that is there twice, or at a
-// path whose directory does not exist.
-func loadWouldStop(files []string) (bool, error) {
-	seen := map[string]bool{}
-	for _, path := range files {
-		lines, err := readLines(path)
-		if err != nil {
-			return false, err
-		}
-		for _, line := range lines {
-			rule := strings.ReplaceAll(strings.Join(words(line), " "), "-F key=", "-k ")
-			if rule == "-c" || rule == "-i" {
-				return false, nil
-			}
-			watched := auditedPath.FindStringSubmatch(rule)
-			if seen[rule] || watched != nil && !exists(filepath.Dir(filepath.Clean(watched[1]))) {
-				return true, nil
-			}
-			seen[rule] = strings.HasPrefix(rule, "-w ") || strings.HasPrefix(rule, "-a ")
-		}
-	}
-	return false, nil
 }

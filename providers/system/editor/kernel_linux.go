@@ -13,7 +13,7 @@ import (
 // ownSysctls sorts after the files that packages and people usually make.
 const ownSysctls = "/etc/sysctl.d/99-zz-remedy.conf"
 
-var sysctlLine = regexp.MustCompile(`^\s*-?([\w./-]+)\s*=\s*(.*?)\s*$`)
+var sysctlLine = regexp.MustCompile(`^\s*-?([\w./*?-]+)\s*=\s*(.*?)\s*$`)
 
 func (e Editor) sysctl(ctx context.Context, s edit.Sysctl) error {
 	live := "/proc/sys/" + strings.ReplaceAll(s.Key, ".", "/")

@@ -25,7 +25,7 @@ func applySetting(s edit.Setting) error {
 			continue
 		}
 		isChecked := o.path == s.Path && !s.OnlyDropIn || s.DropIn != "" && filepath.Dir(o.path) == filepath.Dir(s.DropIn)
-		checked = checked || isChecked && !o.conditional
+		checked = checked || isChecked && o.match == ""
 		if isChecked || !s.Want.Allows(o.value) {
 			if err := correct(s, o); err != nil {
 				return err

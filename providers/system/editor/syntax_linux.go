@@ -55,8 +55,8 @@ type occurrence struct {
 	assignment
 	path string
 	line int
-	// conditional is set in a Match block of sshd.
-	conditional bool
+	// match has the criteria of the Match block of sshd that the line is in.
+	match string
 }
 
 // configuration is what a program reads about one setting.
@@ -83,14 +83,14 @@ func readConfiguration(s edit.Setting) (*configuration, error) {
 	}
 	c := &configuration{}
 	for _, path := range files {
-		if err := c.read(s, path, false, 0); err != nil {
+		if err := c.read(s, path, "", 0); err != nil {
 			return nil, err
 		}
 	}
 	return c, nil
 }
 
-func (c *configuration) read(s edit.Setting, path string, conditional bool, depth int) error {
+func (c *configuration) read(s edit.Setting, path string, match string, depth int) error {
 	lines, err := readLines(path)
 	section := ""
 	for i, line := range lines {
@@ -101,11 +101,11 @@ func (c *configuration) read(s edit.Setting, path string, conditional bool, dept
 		switch {
 		case !ok:
 		case section == s.Section && sameKey(s.Syntax, a.key, s.Key):
-			c.occurrences = append(c.occurrences, occurrence{a, path, i, conditional})
+			c.occurrences = append(c.occurrences, occurrence{a, path, i, match})
 		case s.Syntax == edit.SSHD && strings.EqualFold(a.key, "Match"):
-			conditional = true
+			match = a.value
 		case s.Syntax == edit.SSHD && strings.EqualFold(a.key, "Include") && depth < maxIncludeDepth:
-			if err := c.include(s, a.value, conditional, depth+1); err != nil {
+			if err := c.include(s, a.value, match, depth+1); err != nil {
 				return err
 			}
 		}
@@ -115,16 +115,16 @@ func (c *configuration) read(s edit.Setting, path string, conditional bool, dept
 
 var includedName = regexp.MustCompile(`"[^"]*"|\S+`)
 
-func (c *configuration) include(s edit.Setting, names string, conditional bool, depth int) error {
+func (c *configuration) include(s edit.Setting, names string, match string, depth int) error {
 	for _, pattern := range includedName.FindAllString(names, -1) {
 		if pattern = strings.Trim(pattern, `"`); !filepath.IsAbs(pattern) {
 			pattern = filepath.Join(filepath.Dir(s.Path), pattern)
 		}
-		if !conditional {
+		if match == "" {
 			c.includes = append(c.includes, pattern)
 		}
 		for _, path := range glob(pattern) {
-			if err := c.read(s, path, conditional, depth); err != nil {
+			if err := c.read(s, path, match, depth); err != nil {
 				return err
 			}
 		}
@@ -134,7 +134,7 @@ func (c *configuration) include(s edit.Setting, names string, conditional bool, 
 
 // effective returns the occurrence that counts where no Match block applies.
 func (c *configuration) effective(syntax edit.Syntax) (occurrence, bool) {
-	plain := slices.DeleteFunc(slices.Clone(c.occurrences), func(o occurrence) bool { return o.conditional })
+	plain := slices.DeleteFunc(slices.Clone(c.occurrences), func(o occurrence) bool { return o.match != "" })
 	switch {
 	case len(plain) == 0:
 		return occurrence{}, false
