@@ -286,7 +286,7 @@ func (u *undoing) leaveData(f *fileUndo, c fileChange, note func(verdict, string
 	switch {
 	case !c.Before.exists() && open:
 		note(theirs, "a process has it open for writing")
-	case !c.Before.exists() || !c.After.exists() || !isText:
+	case !c.Before.exists() || !c.After.exists() || !isText || c.Busy && u.onlyGrew(c):
 		note(theirs, working)
 	case c.Busy:
 		note(remains, working)
@@ -296,6 +296,13 @@ func (u *undoing) leaveData(f *fileUndo, c fileChange, note func(verdict, string
 		return false // settings that lie among the data
 	}
 	return true
+}
+
+// onlyGrew is true of a file that is kept like a log, to which a fix may have done no more than touch it.
+func (u *undoing) onlyGrew(c fileChange) bool {
+	before, _ := u.keptText(c.Before) // a file that is too large for a copy is taken to have grown
+	after, _ := u.keptText(c.After)
+	return strings.HasPrefix(after, before)
 }
 
 const notPrivileged = "changed since, so it does not get its privileges back"

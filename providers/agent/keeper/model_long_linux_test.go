@@ -1,0 +1,7 @@
+//go:build long
+
+package keeper
+
+import "testing"
+
+func TestModelAtLength(t *testing.T) { runModel(t, 1000, 1800, 200) }
