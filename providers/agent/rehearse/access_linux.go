@@ -42,10 +42,12 @@ func newAccess(ctx context.Context, box *sandbox.Box, login *Login, survey *uses
 		return a, nil
 	}
 	var err error
-	if a.key, err = ssh.ParsePublicKey(login.Key); err != nil {
+	a.key, err = ssh.ParsePublicKey(login.Key)
+	if err != nil {
 		return nil, fmt.Errorf("the login key: %w", err)
 	}
-	if a.standIn, err = keyLike(a.key); err != nil {
+	a.standIn, err = keyLike(a.key)
+	if err != nil {
 		return nil, err
 	}
 	if !a.client.IsValid() || box.Claim(a.client.Addr()) != nil || box.Claim(a.server.Addr()) != nil {
@@ -77,7 +79,8 @@ func (a *access) findKeyFiles(settings uses.SSHSettings) []string {
 func (a *access) sshdSettings(ctx context.Context) (uses.SSHSettings, error) {
 	args := []string{"sshd", "-T"}
 	if a.login != nil {
-		args = append(args, "-C", fmt.Sprintf("user=%s,host=%s,addr=%[2]s,laddr=%s,lport=%d", a.login.User, a.client.Addr(), a.server.Addr(), max(a.server.Port(), 1)))
+		args = append(args, "-C", fmt.Sprintf("user=%s,host=%s,addr=%[2]s,laddr=%s,lport=%d", a.login.User, a.client.Addr(),
+			a.server.Addr(), max(a.server.Port(), 1)))
 	}
 	// Debian's unit makes this directory when it starts.
 	_ = os.Mkdir("/run/sshd", 0o755)
@@ -100,7 +103,8 @@ func (a *access) try(ctx context.Context) []problem {
 	}
 	problems := a.logIn(ctx)
 	if a.server.Port() != 0 && !slices.ContainsFunc(settings["listenaddress"], a.reaches) {
-		problems = append(problems, problemf(sid.LoginLost, "port", "sshd would no longer listen on port %d of the address that remedy connects to.", a.server.Port())...)
+		problems = append(problems, problemf(sid.LoginLost, "port",
+			"sshd would no longer listen on port %d of the address that remedy connects to.", a.server.Port())...)
 	}
 	return problems
 }
@@ -135,7 +139,8 @@ func (a *access) enter(ctx context.Context, do func(*session)) error {
 }
 
 func (a *access) lost(why error) []problem {
-	return costing(a.use(uses.ByKey), problemf(sid.LoginLost, "", "%q could no longer log in with its %s key: %v.", a.login.User, a.key.Type(), why))
+	return costing(a.use(uses.ByKey), problemf(sid.LoginLost, "", "%q could no longer log in with its %s key: %v.", a.login.User,
+		a.key.Type(), why))
 }
 
 func (a *access) logIn(ctx context.Context) (problems []problem) {

@@ -55,7 +55,8 @@ func checkPAM(ctx context.Context) []problem {
 		for line := range strings.Lines(pamComment.ReplaceAllString(string(text), " ")) {
 			line = strings.TrimSpace(line)
 			if fault := pamFault(line, modules, configs); fault != "" {
-				problems = append(problems, problemf(sid.PAMInvalid, service+fault, "%s would %s.", service, redact.From(ctx).Output(fault))...)
+				problems = append(problems, problemf(sid.PAMInvalid, service+fault, "%s would %s.", service,
+					redact.From(ctx).Output(fault))...)
 			}
 		}
 	}
@@ -97,7 +98,8 @@ func checkAuditActions(context.Context) []problem {
 	for _, setting := range haltingAction.FindAllStringSubmatch(string(text), -1) {
 		name, value := strings.ToLower(setting[1]), strings.ToLower(setting[2])
 		action := map[string]string{"halt": "halt", "single": "drop to single-user mode, without a network,"}[value]
-		problems = append(problems, problemf(sid.HaltOnFullDisk, name, "The host would %s when the audit log's disk fills up or fails (%s = %s).", action, name, value)...)
+		problems = append(problems, problemf(sid.HaltOnFullDisk, name,
+			"The host would %s when the audit log's disk fills up or fails (%s = %s).", action, name, value)...)
 	}
 	return problems
 }

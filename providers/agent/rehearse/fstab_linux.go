@@ -25,7 +25,8 @@ func fstabChecker(devices []string) func(context.Context) []problem {
 		for _, entry := range table {
 			name := cmp.Or(entry.Dir, entry.Source)
 			if fault := fstabFault(entry, devices); fault != "" {
-				problems = append(problems, problemf(sid.FstabInvalid, name+fault, "In /etc/fstab, the entry for %s would %s.", name, fault)...)
+				problems = append(problems, problemf(sid.FstabInvalid, name+fault, "In /etc/fstab, the entry for %s would %s.", name,
+					fault)...)
 			}
 		}
 		return problems

@@ -151,8 +151,10 @@ func hasEffect(changes sandbox.Changes, kind state.EffectKind) bool {
 func mayAffectLogin(changes sandbox.Changes) bool {
 	return hasEffect(changes, state.MountEffect) || slices.ContainsFunc(changes.Files, func(c sandbox.Change) bool {
 		harmless := noise(c) && path.Base(c.Path) != "nologin" || strings.HasPrefix(c.Path, "/etc/cron") || subtree.Within(c.Path,
-			"/etc/audit", "/etc/sysctl.conf", "/etc/sysctl.d", "/usr/lib/sysctl.d", "/etc/modprobe.d", "/etc/default/grub", "/etc/default/grub.d",
-			"/etc/systemd", "/etc/fstab", "/etc/rsyslog.conf", "/etc/rsyslog.d", "/etc/aide", "/etc/aide.conf", "/etc/apparmor.d", "/etc/dconf",
+			"/etc/audit", "/etc/sysctl.conf", "/etc/sysctl.d", "/usr/lib/sysctl.d", "/etc/modprobe.d", "/etc/default/grub",
+			"/etc/default/grub.d",
+			"/etc/systemd", "/etc/fstab", "/etc/rsyslog.conf", "/etc/rsyslog.d", "/etc/aide", "/etc/aide.conf", "/etc/apparmor.d",
+			"/etc/dconf",
 			"/etc/issue", "/etc/issue.net", "/etc/motd", "/etc/security/pwquality.conf", "/etc/at.allow", "/etc/at.deny", "/boot")
 		return !harmless
 	})

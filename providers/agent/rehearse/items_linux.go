@@ -71,7 +71,8 @@ func (r *rehearsal) inspect(ctx context.Context, step *plan.Step) (seen inspecti
 	// The loss of a service stands for that of its packages and files.
 	serviceGoes := slices.ContainsFunc(seen.caused, func(p problem) bool { return p.Use.Loses == uses.ItsSoftware })
 	seen.caused = slices.DeleteFunc(seen.caused, func(p problem) bool {
-		return p.SID == sid.PackageLost && (serviceGoes || uses.Intended(string(p.item), *step)) || serviceGoes && p.SID == sid.ServiceLost && p.item != ""
+		return p.SID == sid.PackageLost && (serviceGoes || uses.Intended(string(p.item), *step)) ||
+			serviceGoes && p.SID == sid.ServiceLost && p.item != ""
 	})
 	return seen, nil
 }

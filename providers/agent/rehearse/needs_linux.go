@@ -31,7 +31,8 @@ type needs struct {
 }
 
 func useOf(check plan.Healthcheck, loses string) state.Use {
-	return state.Use{Kind: state.ServiceUse, Name: fmt.Sprintf("the healthcheck %q", check.Name), Loses: loses, Evidence: "the configuration has it"}
+	return state.Use{Kind: state.ServiceUse, Name: fmt.Sprintf("the healthcheck %q", check.Name), Loses: loses,
+		Evidence: "the configuration has it"}
 }
 
 func (n needs) checkServices(ctx context.Context) (problems []problem) {
@@ -124,7 +125,8 @@ func (n needs) commandProbes() []probe {
 			}
 			exit, ran := errors.AsType[*exec.ExitError](err)
 			subject := strconv.FormatBool(ran && exit.ExitCode() == notFound)
-			return problemf(sid.HealthcheckBroken, subject, "The healthcheck %q would fail: %s.", check.Name, cmp.Or(gist(ctx, string(out)), err.Error()))
+			return problemf(sid.HealthcheckBroken, subject, "The healthcheck %q would fail: %s.", check.Name,
+				cmp.Or(gist(ctx, string(out)), err.Error()))
 		}
 		probes = append(probes, probe{writes: true, run: run, concerns: func(c sandbox.Changes) bool {
 			return mayAffectServices(c) || worked && mayAffectLogin(c)

@@ -103,7 +103,8 @@ func socketFrom(ctx context.Context, client netip.Addr, server netip.AddrPort) (
 	}
 	defer listener.Close()
 	dialer := net.Dialer{LocalAddr: &net.TCPAddr{IP: client.AsSlice()}}
-	if near, err = dialer.DialContext(ctx, "tcp", listener.Addr().String()); err != nil {
+	near, err = dialer.DialContext(ctx, "tcp", listener.Addr().String())
+	if err != nil {
 		return nil, nil, err
 	}
 	accepted, err := listener.AcceptTCP()

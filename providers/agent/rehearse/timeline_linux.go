@@ -11,7 +11,7 @@ import (
 	"remedy/providers/agent/sandbox"
 )
 
-// timeline holds the changes that were kept, and can take the sandbox to any point among them. Point n
+// timeline holds the changes that were kept, and can take the sandbox back or forward among them. Position n
 // is after n of them. Scanning every rule after every fix would take minutes, so the fix that made a
 // rule fail is found afterwards, by bisection.
 type timeline struct {
@@ -30,7 +30,7 @@ type keptRun struct {
 	changes sandbox.Changes
 }
 
-// turn lists rules that were met at one point, with their verdicts then, and fail at a later one.
+// turn lists rules that were met at one position, with their verdicts then, and fail at a later one.
 type turn struct {
 	from, to int
 	was      state.Verdicts
@@ -80,7 +80,8 @@ type scanFunc func(context.Context, []scap.RuleID) (state.Verdicts, error)
 func (t *timeline) search(ctx context.Context, scan scanFunc, found func(culprit, rule scap.RuleID, was scap.Verdict)) error {
 	for stack := slices.Clone(t.turns); len(stack) > 0; {
 		span := stack[len(stack)-1]
-		if stack = stack[:len(stack)-1]; len(span.was) == 0 || span.from >= span.to {
+		stack = stack[:len(stack)-1]
+		if len(span.was) == 0 || span.from >= span.to {
 			continue
 		}
 		mid := (span.from + span.to) / 2

@@ -27,12 +27,12 @@ type Box struct {
 	outOfMemory atomic.Bool
 
 	// mu guards what recorders touch.
-	mu       sync.Mutex
-	live     live
-	settled  live // as of the last call of Changes
-	effects  []state.Effect
-	guessed  bool
-	doubting bool
+	mu         sync.Mutex
+	live       live
+	settled    live // as of the last call of Changes
+	effects    []state.Effect
+	guessed    bool
+	startsFail bool
 	// transactions are the times during which a package manager ran.
 	transactions []period
 }
@@ -81,7 +81,7 @@ func (c Changes) Empty() bool { return len(c.Files) == 0 && len(c.Effects) == 0 
 
 // Changes ends every process that was left running, and returns what changed since it was last called.
 func (b *Box) Changes() (Changes, error) {
-	endStragglers()
+	endOtherProcesses()
 	if b.root.full() || b.outOfMemory.Load() {
 		return Changes{}, ErrFull
 	}
@@ -157,7 +157,8 @@ func (b *Box) restoreLive(l live) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	now := b.live.mounts
-	if b.live = l.clone(); slices.Equal(now, l.mounts) {
+	b.live = l.clone()
+	if slices.Equal(now, l.mounts) {
 		return nil
 	}
 	return b.syncMounts(now)
@@ -176,8 +177,8 @@ func (b *Box) record(kind state.EffectKind, detail string) {
 	}
 }
 
-// endStragglers kills and reaps all other processes of the sandbox's own pid namespace.
-func endStragglers() {
+// endOtherProcesses kills and reaps all other processes of the sandbox's own pid namespace.
+func endOtherProcesses() {
 	if unix.Getpid() != 1 {
 		return
 	}

@@ -78,7 +78,8 @@ func filterSystemCalls() error {
 	program := slices.Concat(load(architecture), when(arch, native), allow)
 
 	filter := &unix.SockFprog{Len: uint16(len(program)), Filter: &program[0]}
-	thread, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_TSYNC, uintptr(unsafe.Pointer(filter)))
+	thread, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_TSYNC,
+		uintptr(unsafe.Pointer(filter)))
 	if errno != 0 {
 		return os.NewSyscallError("seccomp", errno)
 	} else if thread != 0 {

@@ -23,8 +23,8 @@ const (
 	maxCopiedSize = 256 << 20
 	// maxDataSize is the same outside the copied trees, where files are data rather than configuration.
 	maxDataSize = 256 << 10
-	// maxThinSize is the same in a /usr that does not fit whole.
-	maxThinSize = 32 << 10
+	// maxSmallSize is the same in a /usr that does not fit whole.
+	maxSmallSize = 32 << 10
 )
 
 // copyPlan chooses the trees to copy, within what is left of a budget.
@@ -36,7 +36,8 @@ type copyPlan struct {
 
 // packageTrees must all be writable for packages to come and go.
 func packageTrees() []string {
-	return []string{"/var/lib/dpkg", "/var/lib/apt", "/var/lib/ucf", "/var/lib/rpm", "/var/lib/dnf", "/var/cache/apt", "/var/cache/dnf", "/usr"}
+	return []string{"/var/lib/dpkg", "/var/lib/apt", "/var/lib/ucf", "/var/lib/rpm", "/var/lib/dnf", "/var/cache/apt", "/var/cache/dnf",
+		"/usr"}
 }
 
 // wanted lists the trees that fixes write to, the most needed first.
@@ -65,8 +66,8 @@ type copier struct {
 	bound, hidden []string
 	plan          *copyPlan
 	searcher      searcher
-	// thin says that only the small files of /usr are copied.
-	thin bool
+	// smallOnly says that only the small files of /usr are copied.
+	smallOnly bool
 }
 
 func (c *copier) from(name string) string { return path.Join(c.lower, name[len(c.mountpoint):]) }
@@ -113,8 +114,8 @@ func (r *root) mountCopy(m mountinfo.Info, lower, upper string, flags uintptr, p
 	if err := r.mountTree(c, m.Source, flags); err != nil {
 		return err
 	}
-	if c.thin {
-		r.thin, r.readOnly = true, append(r.readOnly, "the larger files of /usr")
+	if c.smallOnly {
+		r.smallOnly, r.readOnly = true, append(r.readOnly, "the larger files of /usr")
 	}
 	for _, tree := range append(packageTrees(), "/etc") {
 		if subtree.Within(tree, m.Mountpoint) && !c.isChosen(tree) && unix.Access(c.from(tree), unix.F_OK) == nil {
@@ -133,8 +134,8 @@ func (c *copier) choose(plan *copyPlan) {
 			continue
 		}
 		if !c.take(tree, plan) && tree == "/usr" {
-			c.thin = true
-			c.thin = c.take(tree, plan)
+			c.smallOnly = true
+			c.smallOnly = c.take(tree, plan)
 		}
 	}
 }
@@ -151,8 +152,8 @@ func (c *copier) take(tree string, plan *copyPlan) bool {
 
 // sizeLimit is the size of the largest file that is copied in a chosen tree.
 func (c *copier) sizeLimit(name string) int64 {
-	if c.thin && subtree.Below(name, "/usr") {
-		return maxThinSize
+	if c.smallOnly && subtree.Below(name, "/usr") {
+		return maxSmallSize
 	}
 	return maxCopiedSize
 }

@@ -98,7 +98,8 @@ func statEntry(name string) (*Entry, error) {
 		return nil, err
 	}
 	owner := info.Sys().(*syscall.Stat_t)
-	e := &Entry{Mode: info.Mode(), UID: int(owner.Uid), GID: int(owner.Gid), modified: info.ModTime(), changed: owner.Ctim.Nano(), xattrs: readXattrs(name)}
+	e := &Entry{Mode: info.Mode(), UID: int(owner.Uid), GID: int(owner.Gid), modified: info.ModTime(), changed: owner.Ctim.Nano(),
+		xattrs: readXattrs(name)}
 	switch info.Mode().Type() {
 	case 0:
 		e.Size = info.Size()

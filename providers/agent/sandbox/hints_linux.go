@@ -75,8 +75,8 @@ func (h *hints) mark(event []byte) bool {
 	}
 	size := int(binary.NativeEndian.Uint32(event[handleAt:]))
 	if dir := h.dirs[string(event[bytesAt:bytesAt+size])]; dir != nil {
-		for dir.stirred = true; dir != nil; dir = dir.parent {
-			dir.stirredBelow = true
+		for dir.hinted = true; dir != nil; dir = dir.parent {
+			dir.hintedBelow = true
 		}
 	}
 	return true

@@ -48,7 +48,8 @@ func (r *root) mountSysctls(host *Host) error {
 	if err != nil {
 		return err
 	}
-	if r.sysctls, err = os.Open(dir); err != nil {
+	r.sysctls, err = os.Open(dir)
+	if err != nil {
 		return err
 	}
 	for name, value := range host.Sysctls {
@@ -61,7 +62,7 @@ func (r *root) mountSysctls(host *Host) error {
 			return err
 		}
 	}
-	for _, name := range host.FrozenSysctls {
+	for _, name := range host.ReadOnlySysctls {
 		if err := bind(dir+"/"+name, dir+"/"+name, inert|unix.MS_RDONLY); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}

@@ -40,7 +40,8 @@ func (b *Box) Claim(addr netip.Addr) error {
 	if addr.Is4() {
 		family = unix.AF_INET
 	}
-	address, _ := binary.Append(nil, order, unix.IfAddrmsg{Family: family, Prefixlen: uint8(addr.BitLen()), Flags: unix.IFA_F_NODAD, Index: loopbackIndex})
+	address, _ := binary.Append(nil, order, unix.IfAddrmsg{Family: family, Prefixlen: uint8(addr.BitLen()), Flags: unix.IFA_F_NODAD,
+		Index: loopbackIndex})
 	local, _ := binary.Append(nil, order, unix.RtAttr{Len: uint16(unix.SizeofRtAttr + len(ip)), Type: unix.IFA_LOCAL})
 	body := slices.Concat(address, local, ip)
 	header, _ := binary.Append(nil, order, unix.NlMsghdr{

@@ -95,7 +95,8 @@ func (b *Box) nft(c call) reply {
 	script := strings.Join(c.operands("-I", "--includepath"), " ")
 	if files := c.values("-f", "--file"); len(files) > 0 {
 		var err error
-		if script, err = c.script(files); err != nil {
+		script, err = c.script(files)
+		if err != nil {
 			return outcome(err)
 		}
 	}

@@ -27,7 +27,8 @@ func (b *Box) mirrorMounts() error {
 	if err := b.syncMounts(b.live.mounts); err != nil {
 		return err
 	}
-	errs := []error{mount(mountinfoPath, "/proc/1/mountinfo", "", unix.MS_BIND, ""), mount(mountsPath, "/proc/1/mounts", "", unix.MS_BIND, "")}
+	errs := []error{mount(mountinfoPath, "/proc/1/mountinfo", "", unix.MS_BIND, ""),
+		mount(mountsPath, "/proc/1/mounts", "", unix.MS_BIND, "")}
 	for _, link := range []string{"/proc/mounts", "/etc/mtab"} {
 		// Through its descriptor, the link itself is covered rather than what it points to.
 		if f, err := os.OpenFile(link, unix.O_PATH|unix.O_NOFOLLOW, 0); err == nil {

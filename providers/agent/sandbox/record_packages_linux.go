@@ -25,7 +25,8 @@ func (b *Box) apt(c call) reply {
 	switch first(c.operands("-o", "--option", "-c", "--config-file", "-t", "--target-release")) {
 	case "update":
 		return run
-	case "install", "reinstall", "upgrade", "dist-upgrade", "full-upgrade", "remove", "purge", "autoremove", "autopurge", "satisfy", "build-dep":
+	case "install", "reinstall", "upgrade", "dist-upgrade", "full-upgrade", "remove", "purge", "autoremove", "autopurge", "satisfy",
+		"build-dep":
 		if err := b.copyPackageFiles(c); err != nil {
 			return outcome(err)
 		}
@@ -38,7 +39,7 @@ var plannedPackage = regexp.MustCompile(`(?m)^(?:Inst|Remv|Purg) (\S+)`)
 
 // copyPackageFiles copies the bound files of the packages that apt is about to replace or remove, so that it can.
 func (b *Box) copyPackageFiles(c call) error {
-	if !b.root.thin {
+	if !b.root.smallOnly {
 		return nil
 	}
 	query := []string{"--listfiles"}
@@ -47,7 +48,7 @@ func (b *Box) copyPackageFiles(c call) error {
 	}
 	files, _ := exec.Command("dpkg-query", query...).Output() // it fails for those that are not installed yet
 	for name := range strings.SplitSeq(string(files), "\n") {
-		if e, err := statEntry(name); err == nil && e.Size > maxThinSize && readOnly(name) && !readOnly(filepath.Dir(name)) {
+		if e, err := statEntry(name); err == nil && e.Size > maxSmallSize && readOnly(name) && !readOnly(filepath.Dir(name)) {
 			if err := replaceByCopy(name, e); err != nil {
 				return err
 			}
@@ -99,7 +100,8 @@ func (b *Box) runTool(c call, run func(*exec.Cmd) error, options ...string) repl
 	b.mu.Unlock()
 	defer b.mu.Lock()
 	var out, problems bytes.Buffer
-	cmd := &exec.Cmd{Path: c.Real, Args: slices.Concat([]string{c.Tool}, c.Args, options), Dir: c.Dir, Env: c.Env, Stdout: &out, Stderr: &problems}
+	cmd := &exec.Cmd{Path: c.Real, Args: slices.Concat([]string{c.Tool}, c.Args, options), Dir: c.Dir, Env: c.Env, Stdout: &out,
+		Stderr: &problems}
 	err := run(cmd)
 	if cmd.ProcessState == nil {
 		return failure(1, c.Tool+":", err.Error())

@@ -101,7 +101,8 @@ func (b *Box) askState(verb string, names []string) reply {
 	wanted := map[bool]string{true: "failed", false: "active"}[verb == "is-failed"]
 	for _, name := range names {
 		is := first(b.properties(name, links)["ActiveState"])
-		if r.Out += is + "\n"; is == wanted {
+		r.Out += is + "\n"
+		if is == wanted {
 			r.Status = 0
 		}
 	}
@@ -109,8 +110,8 @@ func (b *Box) askState(verb string, names []string) reply {
 }
 
 func (b *Box) show(c call, names []string) reply {
-	bare := c.values("-P", "-P")
-	wanted, links := append(c.values("-p", "--property"), bare...), unitLinks()
+	valuesOnly := c.values("-P", "-P")
+	wanted, links := append(c.values("-p", "--property"), valuesOnly...), unitLinks()
 	var out strings.Builder
 	for _, unit := range names {
 		p, listed := b.properties(unit, links), wanted
@@ -118,7 +119,7 @@ func (b *Box) show(c call, names []string) reply {
 			listed = slices.Sorted(maps.Keys(p))
 		}
 		for _, name := range listed {
-			if len(bare) == 0 && !c.has("--value") {
+			if len(valuesOnly) == 0 && !c.has("--value") {
 				out.WriteString(name + "=")
 			}
 			out.WriteString(strings.Join(p[name], " ") + "\n")

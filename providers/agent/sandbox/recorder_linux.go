@@ -112,7 +112,8 @@ func unmodelledUnless(words ...string) recorder {
 
 // modules leaves questions to the real tool, which cannot load or unload anything here.
 func (b *Box) modules(c call) reply {
-	if c.Tool == "modprobe" && c.has("-n", "--dry-run", "--show", "-c", "--showconfig", "--show-config", "-D", "--show-depends", "-V", "--version") {
+	if c.Tool == "modprobe" && c.has("-n", "--dry-run", "--show", "-c", "--showconfig", "--show-config", "-D", "--show-depends", "-V",
+		"--version") {
 		return runReal(c.Args...)
 	}
 	if c.Tool == "rmmod" || c.has("-r", "--remove") {
@@ -191,7 +192,8 @@ func standIn(args []string, std Streams) (int, error) {
 			}
 			c.Input = string(input)
 		}
-		if r, err = ask(c); err != nil {
+		r, err = ask(c)
+		if err != nil {
 			return 1, err
 		}
 	}
@@ -200,7 +202,8 @@ func standIn(args []string, std Streams) (int, error) {
 	if !r.RunReal {
 		return r.Status, nil
 	}
-	cmd := &exec.Cmd{Path: cmp.Or(r.Instead, c.Real), Args: append(args[:1:1], r.Args...), Env: append(c.Env, r.Env...), Stdin: std.In, Stdout: std.Out, Stderr: std.Err}
+	cmd := &exec.Cmd{Path: cmp.Or(r.Instead, c.Real), Args: append(args[:1:1], r.Args...), Env: append(c.Env, r.Env...), Stdin: std.In,
+		Stdout: std.Out, Stderr: std.Err}
 	if !r.Transaction {
 		return 1, syscall.Exec(cmd.Path, cmd.Args, cmd.Env)
 	}

@@ -35,8 +35,8 @@ type root struct {
 	sysctls *os.File
 	spool   *os.File
 	copied  bool
-	// thin says that the large files of /usr are bound read-only.
-	thin bool
+	// smallOnly says that the large files of /usr are bound read-only.
+	smallOnly bool
 	// readOnly names what fixes need to write and cannot, and hidden the directories that were left empty.
 	readOnly, hidden []string
 	memory           memory
@@ -98,7 +98,8 @@ func newScratch() (*root, error) {
 	if err := mount("remedy", scratch, "tmpfs", 0, r.tmpfsOptions()); err != nil {
 		return nil, err
 	}
-	if r.spool, err = os.OpenFile(scratch+"/spool", os.O_RDWR|os.O_CREATE, 0o600); err != nil {
+	r.spool, err = os.OpenFile(scratch+"/spool", os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
 		return nil, err
 	}
 	return r, os.Mkdir(newRoot, 0o755)
@@ -185,10 +186,12 @@ func (r *root) mirror(m mountinfo.Info, dir string, overlay bool, plan *copyPlan
 			l.hints = newHints(upper)
 		}
 	}
-	if l.lower, err = os.Open(lower); err != nil {
+	l.lower, err = os.Open(lower)
+	if err != nil {
 		return err
 	}
-	if l.upper, err = os.Open(upper); err != nil {
+	l.upper, err = os.Open(upper)
+	if err != nil {
 		return err
 	}
 	r.layers = append(r.layers, l)

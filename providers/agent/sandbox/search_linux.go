@@ -112,5 +112,6 @@ func readAtMost(dir string, limit int) (entries []fs.DirEntry, complete bool) {
 
 // guestStorage holds the files of containers and VMs: very many, and of no use to fixes.
 func guestStorage(name string) bool {
-	return slices.Contains([]string{"/var/lib/docker", "/var/lib/containers", "/var/lib/containerd", "/var/lib/kubelet", "/var/lib/libvirt"}, name)
+	return slices.Contains([]string{"/var/lib/docker", "/var/lib/containers", "/var/lib/containerd", "/var/lib/kubelet",
+		"/var/lib/libvirt"}, name)
 }

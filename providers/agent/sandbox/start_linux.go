@@ -74,7 +74,8 @@ func (s *Sandbox) start(ctx context.Context, host *Host, opts Options) error {
 	} else if err != nil {
 		return err
 	}
-	if s.RPC, err = rpc.Dial(ctx, s.conn, s.conn, ""); err != nil {
+	s.RPC, err = rpc.Dial(ctx, s.conn, s.conn, "")
+	if err != nil {
 		return err
 	}
 	_, err = opEnter.Call(ctx, s.RPC, enterRequest{host, opts, executable})
@@ -115,7 +116,8 @@ func SocketPair() (ours net.Conn, theirs *os.File, err error) {
 		return nil, nil, err
 	}
 	theirs = os.NewFile(uintptr(fds[1]), "sandbox")
-	if ours, err = connOf(fds[0]); err != nil {
+	ours, err = connOf(fds[0])
+	if err != nil {
 		theirs.Close()
 		return nil, nil, err
 	}

@@ -17,8 +17,8 @@ const sysctlDir = running.SysctlDir
 type Host struct {
 	// Sysctls maps a path under /proc/sys to its value.
 	Sysctls map[string]string
-	// FrozenSysctls are the directories of /proc/sys that are read-only, as in a container.
-	FrozenSysctls []string
+	// ReadOnlySysctls are the directories of /proc/sys that are read-only, as in a container.
+	ReadOnlySysctls []string
 	// SystemState is what "systemctl is-system-running" says. It is empty without systemd.
 	SystemState string
 	// Units holds the loaded units, under each of their names.
@@ -46,7 +46,7 @@ func (h *Host) readSysctls() (err error) {
 	dirs, _ := os.ReadDir(sysctlDir) // Sysctls reports
 	for _, dir := range dirs {
 		if path := sysctlDir + "/" + dir.Name(); unix.Access(path, unix.W_OK) != nil && readOnly(path) {
-			h.FrozenSysctls = append(h.FrozenSysctls, dir.Name())
+			h.ReadOnlySysctls = append(h.ReadOnlySysctls, dir.Name())
 		}
 	}
 	h.Sysctls, err = running.Sysctls(nil)

@@ -124,7 +124,8 @@ func (c *comparison) compare(rel string, deep bool) error {
 		}
 		deep = deep || change.Before.isDir() && !change.After.isDir()
 	}
-	if c.done[rel] = wasDeep || deep; wasDeep || !deep {
+	c.done[rel] = wasDeep || deep
+	if wasDeep || !deep {
 		return nil
 	}
 	names := slices.Concat(c.layer.host.names(rel), c.now.names(rel))
@@ -142,12 +143,15 @@ func (c *comparison) compare(rel string, deep bool) error {
 func (c *comparison) examine(name, rel string) (change Change, err error) {
 	change.Path = name
 	var known bool
-	if change.Before, known = c.known[path.Dir(name)][path.Base(name)]; !known {
-		if change.Before, err = c.layer.host.entry(rel, c.spool); err != nil {
+	change.Before, known = c.known[path.Dir(name)][path.Base(name)]
+	if !known {
+		change.Before, err = c.layer.host.entry(rel, c.spool)
+		if err != nil {
 			return change, err
 		}
 	}
-	if change.After, err = c.now.stat(rel); err != nil || change.After == nil {
+	change.After, err = c.now.stat(rel)
+	if err != nil || change.After == nil {
 		return change, err
 	}
 	switch after := change.After; {

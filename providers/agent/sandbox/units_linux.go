@@ -29,7 +29,8 @@ func first(values []string) string {
 func unitDirs() []string {
 	return []string{
 		"/etc/systemd/system.control", "/run/systemd/system.control", "/run/systemd/transient", "/run/systemd/generator.early",
-		"/etc/systemd/system", "/etc/systemd/system.attached", "/run/systemd/system", "/run/systemd/system.attached", "/run/systemd/generator",
+		"/etc/systemd/system", "/etc/systemd/system.attached", "/run/systemd/system", "/run/systemd/system.attached",
+		"/run/systemd/generator",
 		"/usr/local/lib/systemd/system", "/usr/lib/systemd/system", "/lib/systemd/system", "/run/systemd/generator.late",
 	}
 }
@@ -145,7 +146,7 @@ func (b *Box) unit(name string, links map[string]Properties) Unit {
 	u.Enabled = u.Exists && !u.Masked && enabled(u.Name, links)
 	u.Active = first(b.host.Units[u.Name]["ActiveState"]) == "active"
 	if active, told := b.live.active[u.Name]; told {
-		u.Active = active && (u.Active || !b.doubting)
+		u.Active = active && (u.Active || !b.startsFail)
 	}
 	return u
 }
@@ -180,7 +181,9 @@ func (b *Box) properties(name string, links map[string]Properties) Properties {
 		delete(p, "UnitFileState")
 	}
 	for _, kind := range []string{"Wants", "Requires"} {
-		declared := slices.DeleteFunc(slices.Clone(p[kind]), func(unit string) bool { return slices.Contains(b.linksAtStart[u.Name][kind], unit) })
+		declared := slices.DeleteFunc(slices.Clone(p[kind]), func(unit string) bool {
+			return slices.Contains(b.linksAtStart[u.Name][kind], unit)
+		})
 		p[kind] = append(declared, links[u.Name][kind]...)
 	}
 	return p
@@ -201,13 +204,13 @@ func fileState(file string, enabled bool) string {
 func (b *Box) Doubting(f func()) {
 	b.mu.Lock()
 	started := slices.Contains(slices.Collect(maps.Values(b.live.active)), true)
-	b.doubting = started
+	b.startsFail = started
 	b.mu.Unlock()
 	if started {
 		f()
 	}
 	b.mu.Lock()
-	b.doubting = false
+	b.startsFail = false
 	b.mu.Unlock()
 }
 

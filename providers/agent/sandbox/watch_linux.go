@@ -24,8 +24,8 @@ type node struct {
 	changed  int64
 	children map[string]*node
 	parent   *node
-	// stirred says that a hint named this directory, and stirredBelow that one named it or one below it.
-	stirred, stirredBelow bool
+	// hinted says that a hint named this directory, and hintedBelow that one named it or one below it.
+	hinted, hintedBelow bool
 }
 
 // scan calls touched with each path, from the top of the tree and with a leading slash, that changed,
@@ -68,9 +68,9 @@ func (w *watch) visit(parent int, entry, dir, name string, n *node, touched func
 		n.inode, n.changed, w.newest = st.Ino, st.Ctim.Nano(), max(w.newest, st.Ctim.Nano())
 		touched(dir+name, fresh && isDir)
 	}
-	skim, stirredBelow := w.selective && !changed && !n.stirred, n.stirredBelow
-	n.stirred, n.stirredBelow = false, false
-	if !isDir || !changed && len(n.children) == 0 || skim && !stirredBelow {
+	skim, hintedBelow := w.selective && !changed && !n.hinted, n.hintedBelow
+	n.hinted, n.hintedBelow = false, false
+	if !isDir || !changed && len(n.children) == 0 || skim && !hintedBelow {
 		return nil
 	}
 	if fresh {
@@ -88,7 +88,7 @@ func (w *watch) visit(parent int, entry, dir, name string, n *node, touched func
 		}
 	}
 	for name, child := range n.children {
-		if skim && !child.stirredBelow {
+		if skim && !child.hintedBelow {
 			continue
 		}
 		if err := w.visit(fd, name, inside, name, child, touched); errors.Is(err, unix.ENOENT) {

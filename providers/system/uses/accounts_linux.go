@@ -42,8 +42,10 @@ func surveyAccounts(ctx context.Context, db accountDB, processes []process, call
 		}
 		a.Evidence = joinEvidence([]clue{
 			{a.Own, "remedy logs in as it"}, {a.Caller, "it started remedy through sudo"},
-			{a.Key != nil && a.LogsIn, "a key"}, {a.Password, "a password"}, {e.UID == 0 && a.LogsIn && !a.Own, "a login in the last 90 days"},
-			{a.Sudo, "a sudoers line"}, {len(jobs[e.name]) > 0, "cron jobs"}, {a.UsesCron && len(jobs[e.name]) == 0, "the right to a crontab"},
+			{a.Key != nil && a.LogsIn, "a key"}, {a.Password, "a password"},
+			{e.UID == 0 && a.LogsIn && !a.Own, "a login in the last 90 days"},
+			{a.Sudo, "a sudoers line"}, {len(jobs[e.name]) > 0, "cron jobs"},
+			{a.UsesCron && len(jobs[e.name]) == 0, "the right to a crontab"},
 			{e.UID != 0 && running[e.UID], "a running process"},
 		})
 		if a.Evidence != "" {
@@ -79,22 +81,23 @@ func loggedInLately(ctx context.Context, name string) bool {
 		return true
 	}
 	// Where the journal is kept in memory, syslog's files go further back.
-	return slices.ContainsFunc(glob("/var/log/auth.log", "/var/log/auth.log.1", "/var/log/secure", "/var/log/secure-*[0-9]"), func(log string) bool {
-		file, err := os.Open(log)
-		if err != nil {
-			return false
-		}
-		defer file.Close()
-		if info, err := file.Stat(); err != nil || info.ModTime().Before(since) {
-			return false
-		}
-		for lines := bufio.NewScanner(file); lines.Scan(); {
-			if bytes.Contains(lines.Bytes(), []byte("]: Accepted ")) && bytes.Contains(lines.Bytes(), []byte(accepted)) {
-				return true
+	return slices.ContainsFunc(glob("/var/log/auth.log", "/var/log/auth.log.1", "/var/log/secure", "/var/log/secure-*[0-9]"),
+		func(log string) bool {
+			file, err := os.Open(log)
+			if err != nil {
+				return false
 			}
-		}
-		return false
-	})
+			defer file.Close()
+			if info, err := file.Stat(); err != nil || info.ModTime().Before(since) {
+				return false
+			}
+			for lines := bufio.NewScanner(file); lines.Scan(); {
+				if bytes.Contains(lines.Bytes(), []byte("]: Accepted ")) && bytes.Contains(lines.Bytes(), []byte(accepted)) {
+					return true
+				}
+			}
+			return false
+		})
 }
 
 // others lists the accounts but for remedy's own.

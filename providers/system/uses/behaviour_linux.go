@@ -12,7 +12,8 @@ import (
 
 // behaviour is something that nobody is known to rely on, but of whose end a reviewer should hear.
 func behaviour(name, sentence string, lasts bool) Result {
-	return Result{Use: state.Use{Kind: state.BehaviourUse, Name: name, Loses: sentence}, SID: sid.BehaviourChanges, Works: lasts, Detail: sentence}
+	return Result{Use: state.Use{Kind: state.BehaviourUse, Name: name, Loses: sentence}, SID: sid.BehaviourChanges, Works: lasts,
+		Detail: sentence}
 }
 
 func loginShellFiles() []string {
@@ -36,7 +37,8 @@ func tryLoginShells(context.Context) []Result {
 		return Access(mask)&Read != 0
 	})
 	return []Result{
-		behaviour("umask", "New files that logins and cron jobs write are no longer readable by others, such as a web server (umask).", !private),
+		behaviour("umask", "New files that logins and cron jobs write are no longer readable by others, such as a web server (umask).",
+			!private),
 		behaviour("idle shells", "Idle shells are logged out (TMOUT).", !slices.ContainsFunc(lines, timeoutSetting.MatchString)),
 	}
 }

@@ -72,7 +72,8 @@ func (f File) try(id Identity) (results []Result) {
 		}
 		r := Result{
 			Use: state.Use{Kind: f.Kind, Name: f.Name, Loses: AccessTo + f.Path, Evidence: f.Evidence},
-			SID: sid.FileAccessLost, Aspect: right.verb + strconv.Itoa(id.UID), Item: f.Path, Group: f.Name + f.Path, Why: "it may not " + right.verb + " it",
+			SID: sid.FileAccessLost, Aspect: right.verb + strconv.Itoa(id.UID), Item: f.Path, Group: f.Name + f.Path,
+			Why: "it may not " + right.verb + " it",
 		}
 		if f.Kind == state.ServiceUse {
 			r.SID = sid.ServiceLost
@@ -97,7 +98,8 @@ func OthersFiles(changed string) (r Result, found bool) {
 	for dir := path.Dir(changed); dir != "/" && dir != "."; dir = path.Dir(dir) {
 		evidence := ""
 		switch {
-		case slices.Contains(stores, dir) || strings.HasSuffix(dir, "/.local/share/containers") || strings.HasSuffix(dir, "/.local/share/docker"):
+		case slices.Contains(stores, dir) || strings.HasSuffix(dir, "/.local/share/containers") ||
+			strings.HasSuffix(dir, "/.local/share/docker"):
 			evidence = "it stores containers or VMs"
 		case exists(dir+"/PG_VERSION") || exists(dir+"/ibdata1") || exists(dir+"/WiredTiger"):
 			evidence = "it holds a database"
@@ -107,7 +109,8 @@ func OthersFiles(changed string) (r Result, found bool) {
 			continue
 		}
 		use := state.Use{Kind: state.FilesUse, Name: dir, Loses: "its files as they are", Evidence: evidence}
-		r, found = Result{Use: use, SID: sid.OthersFilesChanged, Item: dir, Detail: "Files below " + dir + " would change, and " + evidence + "."}, true
+		r, found = Result{Use: use, SID: sid.OthersFilesChanged, Item: dir,
+			Detail: "Files below " + dir + " would change, and " + evidence + "."}, true
 	}
 	return r, found
 }

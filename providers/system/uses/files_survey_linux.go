@@ -232,7 +232,8 @@ func (g grantees) of(name string, info fs.FileInfo) (files []File) {
 	add := func(accounts []string, bits fs.FileMode, evidence string) {
 		for _, account := range accounts {
 			if want := Access(bits) & (Read | Write); want != 0 {
-				files = append(files, File{Path: name, Kind: state.AccountUse, Name: account, Account: account, Access: want, Evidence: evidence})
+				files = append(files, File{Path: name, Kind: state.AccountUse, Name: account, Account: account, Access: want,
+					Evidence: evidence})
 			}
 		}
 	}

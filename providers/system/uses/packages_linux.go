@@ -53,7 +53,9 @@ func surveyPackages(ctx context.Context) (packages []Package) {
 func hasProgram(name string) bool {
 	const info = "/var/lib/dpkg/info/"
 	return slices.ContainsFunc(settings(info+name+".list"), func(file string) bool {
-		return slices.ContainsFunc([]string{"/usr/bin", "/usr/sbin", "/bin", "/sbin", "/opt"}, func(dir string) bool { return subtree.Below(file, dir) })
+		return slices.ContainsFunc([]string{"/usr/bin", "/usr/sbin", "/bin", "/sbin", "/opt"}, func(dir string) bool {
+			return subtree.Below(file, dir)
+		})
 	})
 }
 

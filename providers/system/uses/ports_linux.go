@@ -159,7 +159,8 @@ func (s *Survey) portProbe(system System) Probe {
 
 // FirewallFiles are the files and directories that decide which firewall is loaded at boot.
 func FirewallFiles() []string {
-	return []string{"/etc/systemd", "/etc/nftables.conf", "/etc/nftables", "/etc/nftables.d", "/etc/sysconfig", "/etc/firewalld", "/etc/NetworkManager"}
+	return []string{"/etc/systemd", "/etc/nftables.conf", "/etc/nftables", "/etc/nftables.d", "/etc/sysconfig", "/etc/firewalld",
+		"/etc/NetworkManager"}
 }
 
 func portResult(l Listener, loses string) Result {

@@ -32,7 +32,8 @@ func (u unitFacts) state() Unit {
 	return Unit{
 		Exists: u.get("LoadState") != "not-found", Masked: u.get("LoadState") == "masked", Enabled: u.get("UnitFileState") == "enabled",
 		// A unit on its way up has the benefit of the doubt, unless it has just failed.
-		Active: active == "active" || active == "reloading" || active == "activating" && !strings.HasPrefix(u.get("SubState"), "auto-restart"),
+		Active: active == "active" || active == "reloading" ||
+			active == "activating" && !strings.HasPrefix(u.get("SubState"), "auto-restart"),
 	}
 }
 
@@ -171,7 +172,8 @@ func UnitFiles(name string) bool {
 func (s *Survey) serviceProbe(system System) Probe {
 	var names, programs []string
 	for _, v := range s.Services {
-		if programs = append(programs, v.Program); v.Unit != "" {
+		programs = append(programs, v.Program)
+		if v.Unit != "" {
 			names = append(names, v.Unit)
 		}
 	}
@@ -224,7 +226,8 @@ func (v Service) tryMounts(table fstab.Table) (results []Result) {
 		entry, _ := table.Find(dir)
 		forbidden := entry.Has("noexec") || unix.Statfs(dir, &mounted) == nil && mounted.Flags&unix.ST_NOEXEC != 0
 		results = append(results, Result{
-			Use: state.Use{Kind: state.ServiceUse, Name: v.Name(), Loses: "the right to run code from " + dir, Evidence: "it runs code from there"},
+			Use: state.Use{Kind: state.ServiceUse, Name: v.Name(), Loses: "the right to run code from " + dir,
+				Evidence: "it runs code from there"},
 			SID: sid.ServiceLost, Works: !forbidden, Why: "the mount has noexec",
 		})
 	}

@@ -54,7 +54,8 @@ type sshd struct {
 func newSSHD() *sshd {
 	d := &sshd{answers: map[string]SSHSettings{}}
 	for _, line := range settings(glob("/etc/ssh/sshd_config", "/etc/ssh/sshd_config.d/*")...) {
-		if words := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t,!\"=", r) }); len(words) > 1 && strings.EqualFold(words[0], "match") {
+		words := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t,!\"=", r) })
+		if len(words) > 1 && strings.EqualFold(words[0], "match") {
 			d.matched = append(d.matched, words[1:]...)
 		}
 	}
@@ -216,7 +217,8 @@ func (s *Survey) trySSH(ctx context.Context) (results []Result) {
 		}
 	}
 	if root := db.byName["root"]; root != nil && !slices.ContainsFunc(s.Accounts, func(a Account) bool { return a.Name == "root" && a.LogsIn }) {
-		results = append(results, behaviour("root over SSH", "Root can no longer log in over SSH.", d.settings(ctx, root).refusal(root) == ""))
+		results = append(results, behaviour("root over SSH", "Root can no longer log in over SSH.",
+			d.settings(ctx, root).refusal(root) == ""))
 	}
 	return append(results, s.tryForwarding(general)...)
 }

@@ -107,7 +107,8 @@ func settings(names ...string) (lines []string) {
 		}
 		text, _ := os.ReadFile(name) // what cannot be read says nothing
 		for line := range strings.Lines(string(text)) {
-			if line = strings.TrimSpace(line); line != "" && line[0] != '#' && line[0] != ';' {
+			line = strings.TrimSpace(line)
+			if line != "" && line[0] != '#' && line[0] != ';' {
 				lines = append(lines, line)
 			}
 		}

@@ -38,7 +38,8 @@ func openTerminal() (master, terminal *os.File, err error) {
 	fd := int(master.Fd())
 	number, err := unix.IoctlGetUint32(fd, unix.TIOCGPTN)
 	// Programs break their lines at the terminal's width.
-	err = errors.Join(err, unix.IoctlSetPointerInt(fd, unix.TIOCSPTLCK, 0), unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &unix.Winsize{Row: 24, Col: 60000}))
+	err = errors.Join(err, unix.IoctlSetPointerInt(fd, unix.TIOCSPTLCK, 0),
+		unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &unix.Winsize{Row: 24, Col: 60000}))
 	if err == nil {
 		terminal, err = os.OpenFile("/dev/pts/"+strconv.Itoa(int(number)), os.O_RDWR|unix.O_NOCTTY, 0)
 	}

@@ -23,7 +23,8 @@ func (r *Ruleset) Restore(family Family, text string, flush bool) error {
 		switch {
 		case len(words) == 0 || words[0][0] == '#' || words[0] == "COMMIT":
 		case words[0][0] == '*':
-			if filter = words[0] == "*filter"; filter && flush {
+			filter = words[0] == "*filter"
+			if filter && flush {
 				maps.DeleteFunc(work.chains, func(id chainID, _ chain) bool { return id.tableID == table })
 			}
 		case !filter:
@@ -91,7 +92,8 @@ func splitCommand(args []string) (verb byte, name string, rest []string, filter 
 				i++
 			}
 		case verb == 0 && (short || verbs[arg] != 0):
-			if verb = verbs[arg]; short {
+			verb = verbs[arg]
+			if short {
 				verb = arg[1]
 			}
 			if valued {

@@ -222,7 +222,8 @@ func (n *nft) values(tokens []string) (values, rest []string) {
 // nftField returns the field that the tokens start with, the family that it implies, and its length.
 func nftField(tokens []string) (f field, family Family, length int) {
 	first, second := word(tokens, 0), word(tokens, 1)
-	if f, ok := map[string]field{"iif": inInterface, "iifname": inInterface, "oif": outInterface, "oifname": outInterface, "l4proto": protocol}[first]; ok {
+	meta := map[string]field{"iif": inInterface, "iifname": inInterface, "oif": outInterface, "oifname": outInterface, "l4proto": protocol}
+	if f, ok := meta[first]; ok {
 		return f, both, 1
 	}
 	switch first {
@@ -240,7 +241,8 @@ func nftField(tokens []string) (f field, family Family, length int) {
 func (n *nft) rule(tokens []string) rule {
 	parsed := rule{text: strings.Join(strings.Fields(strings.Join(tokens, " ")), " "), verdict: next}
 	// How many tokens each word that has no bearing on the verdict takes up.
-	ignored := map[string]int{"meta": 1, "counter": 1, "log": 1, "packets": 2, "bytes": 2, "prefix": 2, "level": 2, "comment": 2, "limit": 3, "burst": 3}
+	ignored := map[string]int{"meta": 1, "counter": 1, "log": 1, "packets": 2, "bytes": 2, "prefix": 2, "level": 2, "comment": 2,
+		"limit": 3, "burst": 3}
 	for len(tokens) > 0 {
 		first := tokens[0]
 		f, family, length := nftField(tokens)
@@ -262,7 +264,9 @@ func (n *nft) rule(tokens []string) rule {
 			}
 			var values []string
 			values, tokens = n.values(tokens)
-			parsed.matches = append(parsed.matches, f.anyOf(values, negate), func(p packet) Answer { return answer(family == both || family == p.family()) })
+			parsed.matches = append(parsed.matches, f.anyOf(values, negate), func(p packet) Answer {
+				return answer(family == both || family == p.family())
+			})
 		case first == "tcp" || first == "udp":
 			parsed.matches, tokens = append(parsed.matches, field(protocol).anyOf([]string{first}, false), always(Maybe)), tokens[1:]
 		case slices.Contains([]string{"icmp", "icmpv6", "igmp", "sctp"}, first):

@@ -75,7 +75,8 @@ func (d definition) mayAdmit(root fs.FS, c Connection, depth int) bool {
 
 // zonesOf lists every zone that the connection may fall into. Which of NetworkManager's profiles is up is not known.
 func zonesOf(root fs.FS, c Connection) []string {
-	zones := slices.Concat(settings(root, "etc/NetworkManager/system-connections/*", "zone"), settings(root, "etc/sysconfig/network-scripts/ifcfg-*", "ZONE"))
+	zones := slices.Concat(settings(root, "etc/NetworkManager/system-connections/*", "zone"),
+		settings(root, "etc/sysconfig/network-scripts/ifcfg-*", "ZONE"))
 	own, _ := fs.Glob(root, "etc/firewalld/zones/*.xml")
 	shipped, _ := fs.Glob(root, "usr/lib/firewalld/zones/*.xml")
 	bound := false
@@ -84,7 +85,8 @@ func zonesOf(root fs.FS, c Connection) []string {
 		zone, ok := readDefinition(root, "zones", name)
 		byInterface := slices.ContainsFunc(zone.Interfaces, func(e element) bool { return isInterface(e.Name, c.Interface) == Yes })
 		bySource := slices.ContainsFunc(zone.Sources, func(e element) bool { return hasAddress(e.Address, c.Client.Addr()) != No })
-		if bound = bound || byInterface; !ok || byInterface || bySource {
+		bound = bound || byInterface
+		if !ok || byInterface || bySource {
 			zones = append(zones, name)
 		}
 	}
@@ -101,7 +103,8 @@ func settings(root fs.FS, pattern, key string) (values []string) {
 		text, _ := fs.ReadFile(root, file)
 		for line := range strings.Lines(string(text)) {
 			name, value, _ := strings.Cut(line, "=")
-			if value = strings.Trim(value, " \t\r\n\"'"); strings.TrimSpace(name) == key && value != "" {
+			value = strings.Trim(value, " \t\r\n\"'")
+			if strings.TrimSpace(name) == key && value != "" {
 				values = append(values, value)
 			}
 		}
