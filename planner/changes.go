@@ -6,6 +6,7 @@ import (
 
 	"remedy/config"
 	"remedy/config/scap"
+	"remedy/planner/fixes"
 	"remedy/planner/hazard"
 	"remedy/planner/plan"
 	"remedy/planner/sid"
@@ -150,7 +151,7 @@ func (b *builder) decideJudged(rule *config.Rule, c *plan.Change) {
 	case f.step == nil:
 		if fails || b.madeToFail(rule) {
 			c.Action = plan.Manual
-			c.Raise(f.missing)
+			c.Raise(fixes.Suggest(rule.ID, f.missing, b.rehearsal))
 		}
 		return
 	case !b.target.approves(rule, f.step, fails || owed):
