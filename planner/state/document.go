@@ -1,6 +1,7 @@
 package state
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -58,6 +59,12 @@ func Decode[T any](r io.Reader, into *T) error {
 		return fmt.Errorf("the file is damaged, or was not written by remedy: %w", err)
 	}
 	return nil
+}
+
+// StartsDocument reports whether a file that begins with head is JSON as Decode takes it.
+func StartsDocument(head []byte) bool {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), head) // The head may end inside a character.
+	return bytes.HasPrefix(bytes.TrimSpace(text), []byte("{"))
 }
 
 // Encode writes one JSON document on one line.

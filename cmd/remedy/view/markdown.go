@@ -59,7 +59,8 @@ func newComment(p *plan.Plan, o PlanOptions) *comment {
 }
 
 func (c *comment) write(w io.Writer, head string) error {
-	_, err := io.WriteString(w, layOut(head, c.unrehearsed, c.problems, c.hazards, c.reboots, c.differences, c.notes, c.surroundings, c.left, c.files, c.fixes))
+	_, err := io.WriteString(w, layOut(head, "run `remedy show` on the saved plan",
+		c.unrehearsed, c.problems, c.hazards, c.reboots, c.differences, c.notes, c.surroundings, c.left, c.files, c.fixes))
 	return err
 }
 

@@ -19,7 +19,6 @@ const (
 	longestLine = 1000
 	// signColumn is where ChangeLines puts the signs of a diff.
 	signColumn = 8
-	cutNotice  = "\n> **Shortened to fit a comment.** For all of it, run `remedy show` on the saved plan.\n"
 )
 
 var backticks = regexp.MustCompile("`+")
@@ -186,7 +185,8 @@ func (s *section) write(out *strings.Builder) (shortened bool) {
 
 // layOut fits the sections into a comment. What is not folded has first claim on half of the room.
 // Within each kind, the first lines of all entries come before the details of any.
-func layOut(head string, sections ...*section) string {
+func layOut(head, wayToAll string, sections ...*section) string {
+	cutNotice := "\n> **Shortened to fit a comment.** For all of it, " + wayToAll + ".\n"
 	sections = slices.DeleteFunc(sections, func(s *section) bool { return len(s.entries) == 0 })
 	room := commentLimit - len(head) - len(cutNotice) - len(sections)*headingRoom
 	needs := map[*section]int{}

@@ -1,4 +1,4 @@
-# Trusted. In the change window, carries out what the last merged pull request's plan allows.
+# Trusted. In the change window, carries out what the approved plan for the default branch allows.
 name: apply
 
 on:
@@ -9,7 +9,6 @@ on:
 permissions:
   actions: read
   contents: read
-  pull-requests: read
 
 concurrency: apply
 
@@ -32,12 +31,10 @@ jobs:
         env:
           GH_TOKEN: ${{ github.token }}
         run: |
-          pull=$(gh api "repos/$GITHUB_REPOSITORY/commits/$GITHUB_SHA/pulls" \
-            --jq 'map(select(.merged_at))[0] // error("this commit came from no pull request") | "\(.head.sha) \(.html_url)"')
-          run=$(gh run list --workflow plan.yml --commit "${pull% *}" --status success --limit 1 \
-            --json databaseId --jq '.[0].databaseId // error("the pull request has no plan")')
+          run=$(gh run list --workflow approve.yml --event push --branch "$GITHUB_REF_NAME" --commit "$GITHUB_SHA" \
+            --status success --limit 1 --json databaseId --jq '.[0].databaseId // error("this commit has no approved plan")')
           gh run download "$run" --name plan --dir "$RUNNER_TEMP"
-          echo "TICKET=${pull#* }" >> "$GITHUB_ENV"
+          echo "TICKET=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$run" >> "$GITHUB_ENV"
       - name: Apply
         env:
           SSH_KEY: ${{ secrets.SSH_KEY }}

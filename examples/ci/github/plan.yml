@@ -1,4 +1,4 @@
-# Untrusted. Plans from the last state, with no secret and no way to a host.
+# Untrusted. Plans from the last state, with no secret and no way to a host. Its plan is read, and never applied.
 name: plan
 
 on: pull_request
@@ -27,9 +27,7 @@ jobs:
       - name: Fetch the last state
         env:
           GH_TOKEN: ${{ github.token }}
-        run: |
-          run=$(gh run list --workflow scan.yml --status completed --limit 1 --json databaseId --jq '.[0].databaseId')
-          gh run download "$run" --name state --dir "$RUNNER_TEMP"
+        run: ./last-state.sh "$RUNNER_TEMP"
       # Exit status 1 may mean only that some host has no state. The plan is then written, and says so.
       - name: Plan
         run: |
@@ -39,10 +37,6 @@ jobs:
           plan --out "$RUNNER_TEMP/plan.json" --compare "$RUNNER_TEMP/base.json" --format markdown \
             > "$RUNNER_TEMP/comment.md" || test -s "$RUNNER_TEMP/plan.json"
           remedy show "$RUNNER_TEMP/plan.json" --format markdown >> "$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
-        with:
-          name: plan
-          path: ${{ runner.temp }}/plan.json
       - name: Comment
         if: github.event.pull_request.head.repo.full_name == github.repository # a fork's token cannot
         env:

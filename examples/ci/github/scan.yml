@@ -1,4 +1,4 @@
-# Trusted. Publishes the state that pull requests plan against, and fails if the hosts have drifted.
+# Trusted. Publishes the state that pull requests plan against, and fails if something got worse since the last.
 name: scan
 
 on:
@@ -7,6 +7,7 @@ on:
   workflow_dispatch:
 
 permissions:
+  actions: read
   contents: read
 
 env:
@@ -39,4 +40,9 @@ jobs:
           if-no-files-found: error
       - name: Check for drift
         if: ${{ !cancelled() }}
-        run: remedy plan --state state.json --format markdown --detailed-exitcode >> "$GITHUB_STEP_SUMMARY"
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          last=$(mktemp -d)
+          ./last-state.sh "$last" || exit $(($? != 3)) # the first scan has nothing to compare with
+          remedy diff "$last/state.json" state.json --format markdown --detailed-exitcode >> "$GITHUB_STEP_SUMMARY"
