@@ -23,7 +23,7 @@ type ownership struct {
 	clear, set edit.Mode
 }
 
-func (e Editor) access(ctx context.Context, a edit.Access) error {
+func (e *Editor) access(ctx context.Context, a edit.Access) error {
 	u, err := readUsers()
 	if err != nil {
 		return err
@@ -35,13 +35,12 @@ func (e Editor) access(ctx context.Context, a edit.Access) error {
 	paths, err := e.Found(ctx)
 	for _, path := range paths {
 		owner, inHome := u.homeAround(path)
-		switch {
-		case e.excepted(path, owner.name):
-		case a.InHomes && !inHome:
-			e.leave(path, "it is not one person's home")
-		default:
-			err = errors.Join(err, e.own(path, wanted, func(now *unix.Stat_t) string { return u.logNeed(path, now, wanted) }))
-		}
+		err = errors.Join(err, e.own(path, owner.name, wanted, func(now *unix.Stat_t) string {
+			if a.InHomes && !inHome {
+				return notAHome
+			}
+			return u.logNeed(path, now, wanted)
+		}))
 	}
 	return err
 }
@@ -67,8 +66,8 @@ func (u *users) logNeed(path string, now *unix.Stat_t, wanted ownership) string 
 }
 
 // own changes a file that it has opened, so that a user who swaps it for a link cannot redirect the change.
-// objection may give a reason to leave the file.
-func (e Editor) own(path string, wanted ownership, objection func(now *unix.Stat_t) string) error {
+// person is whose home it is in, if anybody's. objection may give a reason to leave the file.
+func (e *Editor) own(path, person string, wanted ownership, objection func(now *unix.Stat_t) string) error {
 	fd, err := unix.Open(path, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -84,6 +83,9 @@ func (e Editor) own(path string, wanted ownership, objection func(now *unix.Stat
 	newUser, newGroup := wanted.uid != unchanged && wanted.uid != int(now.Uid), wanted.gid != unchanged && wanted.gid != int(now.Gid)
 	newMode := mode&^wanted.clear | wanted.set
 	if now.Mode&unix.S_IFMT == unix.S_IFLNK || !newUser && !newGroup && newMode == mode {
+		return nil
+	}
+	if e.spares(path, person) {
 		return nil
 	}
 	if reason := objection(&now); reason != "" {

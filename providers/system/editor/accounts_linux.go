@@ -10,7 +10,7 @@ import (
 )
 
 // accounts goes through the shadow suite's own tools, which take the locks that a change of password takes.
-func (e Editor) accounts(ctx context.Context, a edit.Accounts) error {
+func (e *Editor) accounts(ctx context.Context, a edit.Accounts) error {
 	u, err := readUsers()
 	if err != nil {
 		return err
@@ -39,7 +39,7 @@ func (e Editor) accounts(ctx context.Context, a edit.Accounts) error {
 		}
 	}
 	for _, name := range names {
-		if !e.excepted(name) {
+		if !e.spares(name) {
 			err = errors.Join(err, e.Run(ctx, append(commands[name], name)...))
 		}
 	}
@@ -65,13 +65,13 @@ func shadowChange(a edit.Accounts, record []string) []string {
 	}
 }
 
-func (e Editor) emptyGroup(ctx context.Context, u *users, name string) (err error) {
+func (e *Editor) emptyGroup(ctx context.Context, u *users, name string) (err error) {
 	i := slices.IndexFunc(u.groups, func(g group) bool { return g.name == name })
 	if i < 0 {
 		return e.Run(ctx, "groupadd", "--system", name)
 	}
 	for _, member := range u.groups[i].members {
-		if !e.excepted(member) {
+		if !e.spares(member) {
 			err = errors.Join(err, e.Run(ctx, "gpasswd", "--delete", member, name))
 		}
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 // Apply carries out the edits in order, and stops at the first that fails. A second call changes nothing.
-func (e Editor) Apply(ctx context.Context, edits []edit.Edit) error {
+func (e *Editor) Apply(ctx context.Context, edits []edit.Edit) error {
 	for _, one := range edits {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -34,7 +34,7 @@ func Texts() iter.Seq[string] {
 	return slices.Values(texts)
 }
 
-func (e Editor) apply(ctx context.Context, change edit.Change) error {
+func (e *Editor) apply(ctx context.Context, change edit.Change) error {
 	switch change := change.(type) {
 	case edit.Setting:
 		return applySetting(change)

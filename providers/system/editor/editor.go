@@ -25,17 +25,33 @@ type Editor struct {
 	Except []edit.Item
 	// Notes is told why an item was left as it is.
 	Notes io.Writer
+
+	spared []edit.Item
 }
 
-// excepted reports whether any of these names or paths is to be left alone.
-func (e Editor) excepted(names ...string) bool {
-	return slices.ContainsFunc(e.Except, func(item edit.Item) bool {
-		return slices.ContainsFunc(names, func(name string) bool {
+// Spared lists, in order, the items that break the rule and were left as they are: those of Except that were met,
+// and those that it would have been harmful to change.
+func (e *Editor) Spared() []edit.Item {
+	slices.Sort(e.spared)
+	return slices.Compact(e.spared)
+}
+
+// spares reports whether an item that is about to be changed, and that goes by these names or paths, is in Except.
+func (e *Editor) spares(names ...string) bool {
+	for _, item := range e.Except {
+		covers := func(name string) bool {
 			return name == string(item) || strings.HasPrefix(string(item), "/") && subtree.Within(name, string(item))
-		})
-	})
+		}
+		if slices.ContainsFunc(names, covers) {
+			e.spared = append(e.spared, item)
+			return true
+		}
+	}
+	return false
 }
 
-func (e Editor) leave(item, reason string) {
-	fmt.Fprintf(e.Notes, "%s is left as it is: %s\n", item, reason)
+// leave spares a file of the editor's own accord.
+func (e *Editor) leave(path, reason string) {
+	e.spared = append(e.spared, edit.Item(path))
+	fmt.Fprintf(e.Notes, "%s is left as it is: %s\n", path, reason)
 }

@@ -14,6 +14,8 @@ import (
 	"remedy/planner/edit"
 )
 
+const notAHome = "the system or another account uses that home too"
+
 // ownHome reports whether a person's home is theirs alone, and not a directory that the system or another account uses.
 func (u *users) ownHome(person account) bool {
 	home := person.home
@@ -40,49 +42,59 @@ func (u *users) homeAround(path string) (account, bool) {
 	return account{}, false
 }
 
-func (e Editor) homes(ctx context.Context, h edit.Homes) error {
+func (e *Editor) homes(ctx context.Context, h edit.Homes) error {
 	u, err := readUsers()
 	if err != nil {
 		return err
 	}
 	for _, person := range u.accounts {
 		switch {
-		case !u.isPerson(person) || e.excepted(person.name, person.home):
-		case !u.ownHome(person):
-			e.leave(person.home, "it is the home of "+person.name+", but not theirs alone")
+		case !u.isPerson(person):
 		case h.Change != edit.HomeExists:
-			err = errors.Join(err, e.giveHome(person, h.Change))
-		case !exists(person.home):
+			err = errors.Join(err, e.giveHome(person, u.ownHome(person), h.Change))
+		case exists(person.home) || e.spares(person.name, person.home):
+		case !u.ownHome(person):
+			e.leave(person.home, notAHome)
+		default:
 			err = errors.Join(err, e.Run(ctx, "mkhomedir_helper", person.name, "0077"))
 		}
 	}
 	return err
 }
 
-func (e Editor) giveHome(person account, change edit.HomeChange) error {
+func (e *Editor) giveHome(person account, theirs bool, change edit.HomeChange) (err error) {
 	wanted := ownership{uid: person.uid, gid: unchanged}
 	if change == edit.HomeGroup || change == edit.DotFileGroup {
 		wanted = ownership{uid: unchanged, gid: person.gid}
 	}
-	if change == edit.HomeOwner || change == edit.HomeGroup {
-		return e.own(person.home, wanted, func(*unix.Stat_t) string { return "" })
+	paths := []string{person.home}
+	if change == edit.DotFileOwner || change == edit.DotFileGroup {
+		paths, err = dotFiles(person.home)
 	}
-	entries, err := os.ReadDir(person.home)
-	if errors.Is(err, os.ErrNotExist) {
-		return nil
-	}
-	for _, entry := range entries {
-		if path := filepath.Join(person.home, entry.Name()); strings.HasPrefix(entry.Name(), ".") && !entry.IsDir() && !e.excepted(path) {
-			err = errors.Join(err, e.own(path, wanted, linkedElsewhere))
-		}
+	for _, path := range paths {
+		err = errors.Join(err, e.own(path, person.name, wanted, func(now *unix.Stat_t) string {
+			switch {
+			case !theirs:
+				return notAHome
+			case path != person.home && now.Nlink > 1:
+				return "it has another name too, so it may be somebody else's"
+			default:
+				return ""
+			}
+		}))
 	}
 	return err
 }
 
-// linkedElsewhere keeps a user from being given another's file through a hard link.
-func linkedElsewhere(now *unix.Stat_t) string {
-	if now.Nlink > 1 {
-		return "it has another name too"
+func dotFiles(home string) (paths []string, err error) {
+	entries, err := os.ReadDir(home)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, nil
 	}
-	return ""
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), ".") && !entry.IsDir() {
+			paths = append(paths, filepath.Join(home, entry.Name()))
+		}
+	}
+	return paths, err
 }

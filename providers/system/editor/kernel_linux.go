@@ -15,7 +15,7 @@ const ownSysctls = "/etc/sysctl.d/99-zz-remedy.conf"
 
 var sysctlLine = regexp.MustCompile(`^\s*-?([\w./*?-]+)\s*=\s*(.*?)\s*$`)
 
-func (e Editor) sysctl(ctx context.Context, s edit.Sysctl) error {
+func (e *Editor) sysctl(ctx context.Context, s edit.Sysctl) error {
 	live := "/proc/sys/" + strings.ReplaceAll(s.Key, ".", "/")
 	value := s.Want.Value
 	now, _ := os.ReadFile(live) // writing it reports a parameter that is not there
@@ -64,7 +64,7 @@ func (e Editor) sysctl(ctx context.Context, s edit.Sysctl) error {
 
 // divertEach changes lines of packages' own files. dpkg is told to keep its version beside each, so that an update
 // does not undo the change.
-func (e Editor) divertEach(ctx context.Context, paths []string, change func(line string) string) error {
+func (e *Editor) divertEach(ctx context.Context, paths []string, change func(line string) string) error {
 	for _, path := range paths {
 		before, err := readLines(path)
 		if err != nil {

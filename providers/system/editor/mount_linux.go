@@ -17,7 +17,7 @@ import (
 // fstabOptions finds the fourth field of a line, which may be missing.
 var fstabOptions = regexp.MustCompile(`^(\s*\S+\s+\S+\s+\S+)(?:(\s+)(\S+))?(.*)$`)
 
-func (e Editor) mount(ctx context.Context, m edit.Mount) error {
+func (e *Editor) mount(ctx context.Context, m edit.Mount) error {
 	mounts, err := mountsOn(m.Dir)
 	if err != nil {
 		return err

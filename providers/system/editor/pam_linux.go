@@ -39,7 +39,7 @@ func usesModule(line string, module edit.PAMModule) bool {
 	return m != nil && path.Base(m[2]) == module.File()
 }
 
-func (e Editor) pam(ctx context.Context, p edit.PAM) error {
+func (e *Editor) pam(ctx context.Context, p edit.PAM) error {
 	if p.Enable {
 		if err := e.enableModule(ctx, p.Module); err != nil {
 			return err
@@ -98,7 +98,7 @@ func enabled(module edit.PAMModule) (bool, error) {
 	return false, nil
 }
 
-func (e Editor) enableModule(ctx context.Context, module edit.PAMModule) error {
+func (e *Editor) enableModule(ctx context.Context, module edit.PAMModule) error {
 	if module == edit.Wheel {
 		return rewrite(suStack, 0o644, withWheel)
 	}
@@ -128,7 +128,7 @@ func (e Editor) enableModule(ctx context.Context, module edit.PAMModule) error {
 	}
 }
 
-func (e Editor) enableProfiles(ctx context.Context, module edit.PAMModule) error {
+func (e *Editor) enableProfiles(ctx context.Context, module edit.PAMModule) error {
 	command := []string{"pam-auth-update", "--enable"}
 	if module == edit.Pwquality {
 		command = append(command, "pwquality")

@@ -8,7 +8,7 @@ import (
 	"remedy/providers/system/tool"
 )
 
-func (e Editor) unit(ctx context.Context, u edit.Unit) error {
+func (e *Editor) unit(ctx context.Context, u edit.Unit) error {
 	verbs := []string{"unmask", "enable", "start"}
 	if u.State == edit.Masked {
 		if e.Run(ctx, "systemctl", "--quiet", "--no-legend", "list-unit-files", u.Name) != nil {
@@ -24,14 +24,14 @@ func (e Editor) unit(ctx context.Context, u edit.Unit) error {
 	return nil
 }
 
-func (e Editor) remove(ctx context.Context, r edit.Removal) (err error) {
+func (e *Editor) remove(ctx context.Context, r edit.Removal) (err error) {
 	remove := []string{"dnf", "remove", "-y", "--noautoremove"}
 	if tool.Find("apt-get") != "" {
 		remove = []string{"apt-get", "remove", "-y"}
 	}
 	// One at a time, since a name that no repository knows fails the whole command.
 	for _, name := range r.Packages {
-		if !e.excepted(name) {
+		if !e.spares(name) {
 			err = errors.Join(err, e.Run(ctx, append(remove, name)...))
 		}
 	}

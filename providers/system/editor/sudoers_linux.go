@@ -25,7 +25,7 @@ var (
 	defaultsSetting = regexp.MustCompile(`(?:"[^"]*"|\\,|[^,\s\\])(?:"[^"]*"|\\,|[^,\\])*`)
 )
 
-func (e Editor) sudoers(s edit.Sudoers) error {
+func (e *Editor) sudoers(s edit.Sudoers) error {
 	own, alreadySet := "Defaults "+s.Default, false
 	for _, path := range glob(sudoersFile, "/etc/sudoers.d/*") {
 		err := rewrite(path, 0, func(lines []string) []string {
@@ -81,16 +81,16 @@ func mapEntries(lines []string, change func(entry string) string) (changed []str
 	return changed
 }
 
-func (e Editor) withoutExemption(entry string, exemption edit.Exemption) string {
-	who := strings.TrimPrefix(strings.Fields(entry)[0], "Defaults:")
-	switch {
-	case e.excepted(strings.Split(who, ",")...):
-		return entry
-	case exemption == edit.NoPassword:
-		return noPasswordTag.ReplaceAllString(entry, "")
-	default:
-		return withoutDefault(entry, func(setting string) bool { return setting == string(exemption) })
+func (e *Editor) withoutExemption(entry string, exemption edit.Exemption) string {
+	changed := noPasswordTag.ReplaceAllString(entry, "")
+	if exemption != edit.NoPassword {
+		changed = withoutDefault(entry, func(setting string) bool { return setting == string(exemption) })
 	}
+	who := strings.TrimPrefix(strings.Fields(entry)[0], "Defaults:")
+	if changed != entry && e.spares(strings.Split(who, ",")...) {
+		return entry
+	}
+	return changed
 }
 
 // withoutDefault takes settings out of a Defaults entry. One that is left with none becomes a comment.
