@@ -24,6 +24,7 @@ const (
 	BootChangeNoSnapshot SID = 100120
 	BehaviourChanges     SID = 100121
 	FixAdapted           SID = 100122
+	ScriptDamages        SID = 100123
 )
 
 func hazardRows() []row {
@@ -53,5 +54,6 @@ func hazardRows() []row {
 			"Give the host a VM snapshot, or accept the SID in the family."},
 		{BehaviourChanges, "behaviour_changes", "After the fix, the host behaves differently in a way that nobody is known to rely on.", "Tell its users."},
 		{FixAdapted, "fix_adapted", "The fix meets the rule in a way that keeps a use.", "Nothing."},
+		{ScriptDamages, "script_damages", "The script joins lines, replaces a link, leaves a stray file, or changes a system directory that its check does not name.", override},
 	}
 }

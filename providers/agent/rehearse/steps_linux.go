@@ -195,7 +195,7 @@ func (r *rehearsal) after(ctx context.Context, step *plan.Step, attempt converge
 		packages = listPackages(ctx)
 		f.Installed, f.Removed = append(f.Installed, packages.notIn(r.packages)...), append(f.Removed, r.packages.notIn(packages)...)
 	}
-	harms := r.harmsOf(seen.caused)
+	harms := append(r.harmsOf(seen.caused), r.damageBy(step, changes)...)
 	if slices.ContainsFunc(harms, func(harm state.Harm) bool { return harm.Holds(step.Accept) }) {
 		// What would only be warned of does not come to pass.
 		f.Harms = append(f.Harms, slices.DeleteFunc(harms, func(harm state.Harm) bool { return !harm.Holds(nil) })...)
