@@ -91,11 +91,13 @@ func (s Sudoers) String() string {
 // PAMModule is a module's name, without "pam_" and ".so".
 type PAMModule string
 
-// The modules that an edit can enable.
+// The modules that edits deal with.
 const (
 	Faillock  PAMModule = "faillock"
 	Pwquality PAMModule = "pwquality"
 	Pwhistory PAMModule = "pwhistory"
+	// Unix is always there.
+	Unix PAMModule = "unix"
 	// Wheel is enabled for su alone.
 	Wheel PAMModule = "wheel"
 )
@@ -107,6 +109,8 @@ func (m PAMModule) File() string { return "pam_" + string(m) + ".so" }
 type PAM struct {
 	Module PAMModule `json:"module"`
 	Enable bool      `json:"enable,omitempty"`
+	// Type, such as "password", limits the change of arguments to the lines of that type.
+	Type string `json:"type,omitempty"`
 	// Set has arguments such as "use_uid" or "remember=24". Drop has their names.
 	Set  []string `json:"set,omitempty"`
 	Drop []string `json:"drop,omitempty"`
@@ -123,5 +127,5 @@ func (p PAM) String() string {
 	if len(p.Drop) > 0 {
 		changes = append(changes, "take its argument "+strings.Join(p.Drop, " ")+" off")
 	}
-	return fmt.Sprintf("%s: %s", p.Module.File(), strings.Join(changes, ", "))
+	return fmt.Sprintf("%s: %s", strings.TrimSpace(p.Type+" "+p.Module.File()), strings.Join(changes, ", "))
 }

@@ -11,21 +11,22 @@ import (
 
 // Edit is one change. Exactly one field is set.
 type Edit struct {
-	Setting  *Setting  `json:"setting,omitempty"`
-	Sysctl   *Sysctl   `json:"sysctl,omitempty"`
-	Module   *Module   `json:"module,omitempty"`
-	Mount    *Mount    `json:"mount,omitempty"`
-	Audit    *Audit    `json:"audit,omitempty"`
-	Unit     *Unit     `json:"unit,omitempty"`
-	Removal  *Removal  `json:"removal,omitempty"`
-	Access   *Access   `json:"access,omitempty"`
-	Accounts *Accounts `json:"accounts,omitempty"`
-	Homes    *Homes    `json:"homes,omitempty"`
-	Sudoers  *Sudoers  `json:"sudoers,omitempty"`
-	PAM      *PAM      `json:"pam,omitempty"`
-	Umask    *Umask    `json:"umask,omitempty"`
-	Timeout  *Timeout  `json:"timeout,omitempty"`
-	File     *File     `json:"file,omitempty"`
+	Setting        *Setting        `json:"setting,omitempty"`
+	Sysctl         *Sysctl         `json:"sysctl,omitempty"`
+	Module         *Module         `json:"module,omitempty"`
+	Mount          *Mount          `json:"mount,omitempty"`
+	Audit          *Audit          `json:"audit,omitempty"`
+	Unit           *Unit           `json:"unit,omitempty"`
+	Removal        *Removal        `json:"removal,omitempty"`
+	Access         *Access         `json:"access,omitempty"`
+	Accounts       *Accounts       `json:"accounts,omitempty"`
+	Homes          *Homes          `json:"homes,omitempty"`
+	Sudoers        *Sudoers        `json:"sudoers,omitempty"`
+	PAM            *PAM            `json:"pam,omitempty"`
+	Umask          *Umask          `json:"umask,omitempty"`
+	Timeout        *Timeout        `json:"timeout,omitempty"`
+	File           *File           `json:"file,omitempty"`
+	KernelArgument *KernelArgument `json:"kernel_argument,omitempty"`
 }
 
 // Change is any of the kinds that an Edit can hold. Its text says what it does, for a reviewer.
@@ -35,7 +36,7 @@ type Change interface{ fmt.Stringer }
 func (e Edit) Change() Change {
 	for _, change := range []Change{
 		set(e.Setting), set(e.Sysctl), set(e.Module), set(e.Mount), set(e.Audit), set(e.Unit), set(e.Removal), set(e.Access),
-		set(e.Accounts), set(e.Homes), set(e.Sudoers), set(e.PAM), set(e.Umask), set(e.Timeout), set(e.File),
+		set(e.Accounts), set(e.Homes), set(e.Sudoers), set(e.PAM), set(e.Umask), set(e.Timeout), set(e.File), set(e.KernelArgument),
 	} {
 		if change != nil {
 			return change

@@ -17,6 +17,16 @@ func (s Sysctl) String() string {
 	return fmt.Sprintf("set %s = %s in the kernel, and in /etc/sysctl.d", s.Key, s.Want.Value)
 }
 
+// KernelArgument gives an argument to the kernel of every boot entry.
+type KernelArgument struct {
+	Name string `json:"name"`
+	Want Want   `json:"want"`
+}
+
+func (k KernelArgument) String() string {
+	return fmt.Sprintf("boot the kernel with %s=%s, through GRUB_CMDLINE_LINUX", k.Name, k.Want.Value)
+}
+
 // Module keeps a kernel module from being loaded.
 type Module struct {
 	Name string `json:"name"`
@@ -55,6 +65,7 @@ type UnitState string
 const (
 	Running UnitState = "running" // and enabled
 	Masked  UnitState = "masked"  // and stopped
+	Default UnitState = "default" // the target that the host boots into
 )
 
 // Unit starts or stops a systemd unit for good. One that is to be masked, and does not exist, is left out.
@@ -64,10 +75,7 @@ type Unit struct {
 }
 
 func (u Unit) String() string {
-	if u.State == Masked {
-		return "stop, disable and mask " + u.Name
-	}
-	return "unmask, enable and start " + u.Name
+	return map[UnitState]string{Running: "unmask, enable and start ", Masked: "stop, disable and mask ", Default: "boot into "}[u.State] + u.Name
 }
 
 // Removal removes packages, and keeps their configuration and data. Its items are the packages.

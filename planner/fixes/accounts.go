@@ -2,6 +2,7 @@ package fixes
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -62,8 +63,7 @@ func (c *Check) days(change edit.AccountChange) (days edit.Want) {
 	return days
 }
 
-// pamStack covers su everywhere, and the shared stacks where pam-auth-update makes them. The content's own scripts go
-// through authselect.
+// pamStack covers su, and the stacks that all services share.
 func pamStack(rule Rule, c *Check) []edit.Edit {
 	var p edit.PAM
 	switch {
@@ -73,6 +73,14 @@ func pamStack(rule Rule, c *Check) []edit.Edit {
 		p = edit.PAM{Module: edit.Wheel, Enable: true, Set: []string{"group=" + c.chosen(), "use_uid"}}
 	case rule.is("accounts_passwords_pam_faillock_enabled", "account_password_pam_faillock_*_auth"):
 		p = edit.PAM{Module: edit.Faillock, Enable: true}
+	case rule.is("no_empty_passwords_unix", "no_empty_passwords"):
+		p = edit.PAM{Module: edit.Unix, Drop: []string{"nullok", "nullok_secure"}}
+	case rule.is("set_password_hashing_algorithm_*auth") && packageName.MatchString(c.chosen()):
+		others := slices.DeleteFunc([]string{"sha512", "yescrypt", "gost_yescrypt", "blowfish", "sha256", "md5", "bigcrypt"},
+			func(hash string) bool { return hash == c.chosen() })
+		p = edit.PAM{Module: edit.Unix, Type: "password", Set: []string{c.chosen()}, Drop: others}
+	case rule.is("accounts_password_pam_unix_rounds_*_auth") && !rule.debian() && packageName.MatchString(c.chosen()):
+		p = edit.PAM{Module: edit.Unix, Type: "password", Set: []string{"rounds=" + c.chosen()}}
 	case !rule.debian():
 		return nil
 	case rule.is("accounts_password_pam_pwhistory_enabled", "accounts_password_pam_pwhistory_use_authtok"):
@@ -81,8 +89,6 @@ func pamStack(rule Rule, c *Check) []edit.Edit {
 		p = edit.PAM{Module: edit.Pwhistory, Enable: true, Set: []string{"enforce_for_root"}}
 	case rule.ID == "accounts_password_pam_pwhistory_remember" && packageName.MatchString(c.chosen()):
 		p = edit.PAM{Module: edit.Pwhistory, Enable: true, Set: []string{"remember=" + c.chosen(), "use_authtok"}}
-	case rule.is("no_empty_passwords_unix", "no_empty_passwords"):
-		p = edit.PAM{Module: "unix", Drop: []string{"nullok", "nullok_secure"}}
 	default:
 		return nil
 	}
@@ -151,20 +157,4 @@ func (c *Check) wantsLine(line string) bool {
 		}
 	}
 	return false
-}
-
-func wholeFile(rule Rule, c *Check) []edit.Edit {
-	tests := c.tests()
-	if len(tests) == 0 {
-		return nil
-	}
-	path := c.field(c.Objects[tests[0].Object], "filepath")
-	switch notice := rule.Value(bannerText); {
-	case rule.is("file_cron_allow_exists", "file_at_allow_exists"):
-		return []edit.Edit{{File: &edit.File{Path: path, Action: edit.AllowJobOwners}}}
-	case rule.is("banner_etc_*_cis") && notice != "":
-		return []edit.Edit{{File: &edit.File{Path: path, Action: edit.Write, Content: notice + "\n"}}}
-	default:
-		return nil
-	}
 }

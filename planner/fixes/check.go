@@ -41,7 +41,7 @@ func nameOf(id oval.ID) string {
 	return name
 }
 
-// tests lists what the rule itself asks to be true. It leaves out what is negated, and the definitions of other rules
+// tests lists what the rule itself asks to be true. It leaves out what is negated or exclusive, and the definitions of other rules
 // that it builds on, unless it has nothing else.
 func (c *Check) tests() []*oval.Test {
 	isOwn := func(id oval.ID) bool { return strings.HasPrefix(nameOf(id), nameOf(c.Definition)) }
@@ -54,7 +54,7 @@ func (c *Check) tests() []*oval.Test {
 
 func (c *Check) testsBelow(node *oval.Criteria, follow func(oval.ID) bool) (tests []*oval.Test) {
 	switch {
-	case node == nil || node.Negate:
+	case node == nil || node.Negate || node.Operator == oval.Xor || node.Operator == oval.One:
 	case node.Test != "":
 		if test := c.Tests[node.Test]; c.Objects[test.Object] != nil {
 			tests = append(tests, test)

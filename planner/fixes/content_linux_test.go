@@ -24,7 +24,7 @@ func library(t *testing.T, product, profile string, set map[string]string) map[s
 	all := map[scap.RuleID]Fix{}
 	for _, rule := range policy.Rules {
 		all[rule.ID] = For(Rule{
-			ID: rule.ID, Script: rule.Fix, Family: platform.OfContent(datastream.Platforms).Family(), Check: CheckOf(policy, rule),
+			ID: rule.ID, Script: rule.Fix, Uses: rule.Values, Family: platform.OfContent(datastream.Platforms).Family(), Check: CheckOf(policy, rule),
 			Value: func(id scap.ValueID) string { return policy.Values[id] },
 			Other: func(scap.RuleID) (string, bool) { return "", false },
 		})
@@ -46,6 +46,7 @@ func TestEditsComeFromTheCheckAndTheProfile(t *testing.T) {
 		"kernel_module_overlayfs_disabled":        "install overlay /bin/false",
 		"audit_rules_dac_modification_chown":      "-F arch=b64 -S chown -F auid>=1000 -F auid!=unset -F key=perm_mod",
 		"sudo_require_authentication":             "take NOPASSWD off",
+		"grub2_audit_argument":                    "with audit=1,",
 		"package_avahi_removed":                   "remove avahi-daemon",
 	} {
 		if got := edit.Describe(all[rule].Edits, nil); !strings.Contains(got, want) {

@@ -86,7 +86,8 @@ func edits(rule Rule) *Fix {
 		return nil
 	}
 	for _, kind := range []func(Rule, *Check) []edit.Edit{
-		accounts, pamStack, sudoers, loginShells, wholeFile, kernelSetting, kernelModule, mountOption, unit, packageRemoval, auditRules, fileAccess, settings,
+		accounts, pamStack, sudoers, loginShells, wholeFile, kernelSetting, kernelArgument, kernelModule,
+		mountOption, unit, packageRemoval, auditRules, fileAccess, settings,
 	} {
 		if made := kind(rule, rule.Check); len(made) > 0 {
 			return edited(made)

@@ -55,6 +55,7 @@ func TestRulesForAPerson(t *testing.T) {
 		"sudo for nobody":               {debian("file_permissions_sudo", "chmod 4110 /usr/bin/sudo", nil, nil), sid.ValueNeeded, "remedy_sudo_users"},
 		"no boot password":              {debian("grub2_password", "", values{config.BootUser: "ops"}, nil), sid.ValueNeeded, "remedy_boot_password_hash"},
 		"a placeholder in any fix":      {debian("any_rule", "host='logcollector'", values{"var_host": "logcollector"}, nil), sid.ValueNeeded, "var_host"},
+		"a banner that is no notice":    {debian("banner_etc_issue_cis", "x", values{"cis_banner_text": "cis"}, nil), sid.ValueNeeded, "cis_banner_text"},
 		"a real value in its place":     {debian("any_rule", "host='logs'", values{"var_host": "logs"}, nil), 0, ""},
 		"a service without its server":  {debian("service_systemd-journal-upload_enabled", "start", values{journalServer: "remotelogserver"}, nil), sid.ValueNeeded, "var_journal_upload_url"},
 		"either of two values will do":  {debian("sshd_limit_user_access", "", values{config.SSHAllowUsers: "deploy"}, nil), 0, ""},

@@ -13,7 +13,8 @@ var updateGrub = regexp.MustCompile(`(?m)^[ \t]*update-grub[ \t]*$`)
 
 // withFollowUps takes out of a fix what needs doing only once for all fixes.
 func withFollowUps(rule Rule, fix Fix) Fix {
-	if rule.debian() && updateGrub.MatchString(fix.Script) {
+	setsArgument := slices.ContainsFunc(fix.Edits, func(e edit.Edit) bool { return e.KernelArgument != nil })
+	if rule.debian() && (setsArgument || updateGrub.MatchString(fix.Script)) {
 		fix.Script = updateGrub.ReplaceAllString(fix.Script, ": # update-grub follows")
 		fix.FollowUps = append(fix.FollowUps, plan.FollowUp{Script: "update-grub\n", Decides: true})
 	}

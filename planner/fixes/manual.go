@@ -13,7 +13,6 @@ import (
 
 // The content's values that the library's fixes use.
 const (
-	bannerText       scap.ValueID = "cis_banner_text"
 	journalServer    scap.ValueID = "var_journal_upload_url"
 	syslogServer     scap.ValueID = "rsyslog_remote_loghost_address"
 	timeService      scap.ValueID = "var_timesync_service"
@@ -98,6 +97,10 @@ func decisionFor(rule Rule) *decision {
 var plainValue = regexp.MustCompile(`^(?:[\w .,:/@*?!\[\]+-]|\$\{[\w.]+\})*$`)
 
 func needsValue(rule Rule) *sid.Finding {
+	if id := noticeOf(rule); id != "" && !isNotice(rule.Value(id)) {
+		return new(sid.ValueNeeded.Findingf("The fix needs a notice to show, and the profile gives none.").
+			WithWayOut(fmt.Sprintf(`Set it in the profile: values = { %s = "Authorized use only." }`, id)))
+	}
 	d := decisionFor(rule)
 	if d == nil {
 		return nil

@@ -25,6 +25,7 @@ func settingFiles() []edit.Setting {
 	return []edit.Setting{
 		{Syntax: edit.SSHD, Path: sshdConfig, DropIn: sshdConfig + ".d/00-remedy.conf"},
 		{Syntax: edit.Words, Path: "/etc/login.defs"},
+		{Syntax: edit.Words, Path: "/etc/chrony.conf"},
 		{Syntax: edit.Spaced, Path: "/etc/audit/auditd.conf"},
 		{Syntax: edit.Spaced, Path: faillockConf},
 		{Syntax: edit.Spaced, Path: pwqualityConf, DropIn: pwqualityConf + ".d/zz-remedy.conf"},

@@ -30,6 +30,22 @@ func kernelSetting(rule Rule, c *Check) []edit.Edit {
 	return []edit.Edit{{Sysctl: &edit.Sysctl{Key: c.field(c.Objects[tests[0].Object], "name"), Want: want, Packaged: packaged}}}
 }
 
+var argumentExample = regexp.MustCompile(`^GRUB_CMDLINE_LINUX="([\w.-]+)=` + captured + `$`)
+
+func kernelArgument(rule Rule, c *Check) []edit.Edit {
+	// SUSE has neither update-grub nor grubby.
+	if !rule.is("grub2_*") || rule.Family == platform.SUSE {
+		return nil
+	}
+	for _, test := range c.testsOf("textfilecontent54") {
+		m := argumentExample.FindStringSubmatch(squeeze(example(c.field(c.Objects[test.Object], "pattern"), true)))
+		if want, ok := c.want(test); ok && m != nil && plainSetting.MatchString(strings.ReplaceAll(want.Value, ",", "")) {
+			return []edit.Edit{{KernelArgument: &edit.KernelArgument{Name: m[1], Want: want}}}
+		}
+	}
+	return nil
+}
+
 var moduleExample = regexp.MustCompile(`^(?:install ([\w-]+) /bin/(?:false|true)|blacklist ([\w-]+))$`)
 
 func kernelModule(rule Rule, c *Check) []edit.Edit {
@@ -64,6 +80,12 @@ func mountOption(rule Rule, c *Check) []edit.Edit {
 var unitPattern = regexp.MustCompile(`^\^([\w@-]+)\\?\.(\(service\|socket\)|service|socket)\$$`)
 
 func unit(rule Rule, c *Check) []edit.Edit {
+	switch rule.ID {
+	case "disable_ctrlaltdel_reboot":
+		return []edit.Edit{{Unit: &edit.Unit{Name: "ctrl-alt-del.target", State: edit.Masked}}}
+	case "xwindows_runlevel_target":
+		return []edit.Edit{{Unit: &edit.Unit{Name: "multi-user.target", State: edit.Default}}}
+	}
 	if rule.is("service_*_enabled") {
 		var names []string
 		for _, test := range c.testsOf("systemdunitdependency") {
@@ -131,7 +153,12 @@ func packageInstall(rule Rule) *Fix {
 	if len(names) != 1 || manager == "" || !strings.Contains(rule.Script, string(manager)) {
 		return nil
 	}
-	return install(manager, names...)
+	fix := install(manager, names...)
+	// A package that is wanted only on a condition is one of several rivals, which would fail a shared transaction.
+	if len(rule.Check.Exports) > 0 {
+		fix.Install = nil
+	}
+	return fix
 }
 
 func install(manager plan.Manager, packages ...string) *Fix {
@@ -159,9 +186,13 @@ func auditRules(rule Rule, c *Check) (edits []edit.Edit) {
 			continue
 		}
 		pattern := forGo(c.field(object, "pattern"))
+		compares := len(test.States) > 0
+		if want, ok := c.want(test); ok && strings.Count(pattern, `(\d)`) == 1 && want.Min == nil && want.Max == nil {
+			pattern, compares = strings.Replace(pattern, `(\d)`, regexp.QuoteMeta(want.Value), 1), false
+		}
 		line, file := auditLine(squeeze(example(pattern, false)), key)
 		matches, _ := regexp.MatchString(pattern, line)
-		if !c.reads(object, "/etc/audit/rules.d/a.rules") || test.Existence == oval.NoneExist || len(test.States) > 0 || line == "" || !matches {
+		if !c.reads(object, "/etc/audit/rules.d/a.rules") || test.Existence == oval.NoneExist || compares || line == "" || !matches {
 			return nil
 		}
 		edits = append(edits, edit.Edit{Audit: &edit.Audit{Line: line, Pattern: pattern, File: file, Once: test.Existence == oval.OnlyOneExists}})
@@ -181,7 +212,7 @@ func auditLine(example, key string) (line, file string) {
 		return line + " -F key=" + key, file
 	case line == "-c":
 		return line, "00-remedy.rules"
-	case line == "-e 2":
+	case line == "-e 2", strings.HasPrefix(line, "-f "):
 		return line, "immutable.rules"
 	default:
 		return "", ""

@@ -12,7 +12,7 @@ import (
 
 func TestSTIGPlansAndAppliesOnTheEL9Host(t *testing.T) {
 	t.Parallel()
-	h := lab.EL9(t, lab.Options{})
+	h := lab.EL9(t, lab.Options{Setup: livedIn})
 	c := newController(t, h.HCL(lab.Deploy),
 		fmt.Sprintf(`datastream "el9" { path = %q }`, lab.Content(t, "rhel9")),
 		`profile "stig" {}`,
@@ -26,6 +26,8 @@ func TestSTIGPlansAndAppliesOnTheEL9Host(t *testing.T) {
 		t.Errorf("login, sudo or the site is gone: %v", err)
 	}
 	h.Run(t, "rpm --query --quiet aide usbguard && ! rpm --query --quiet vsftpd")
+	// oscap runs script checks from /tmp.
+	h.Run(t, "findmnt -no OPTIONS /tmp | grep noexec; mount -o remount,exec /tmp")
 	after := requireParity(t, h, "rhel9", "stig")
 	due, fixed := 0, 0
 	for _, change := range planned.Hosts[0].Changes {
@@ -38,4 +40,6 @@ func TestSTIGPlansAndAppliesOnTheEL9Host(t *testing.T) {
 	if t.Logf("%d of %d planned fixes worked", fixed, due); due == 0 || fixed < due*3/4 {
 		t.Error("too few fixes worked")
 	}
+	h.Run(t, "authselect check")
+	wantBehaviours(t, h, behaviours(3, 600, "0077"))
 }

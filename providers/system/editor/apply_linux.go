@@ -40,6 +40,8 @@ func (e *Editor) apply(ctx context.Context, change edit.Change) error {
 		return applySetting(change)
 	case edit.Sysctl:
 		return e.sysctl(ctx, change)
+	case edit.KernelArgument:
+		return e.kernelArgument(ctx, change)
 	case edit.Module:
 		return disableModule(change)
 	case edit.Mount:

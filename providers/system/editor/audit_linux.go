@@ -14,7 +14,11 @@ const (
 	auditRulesFile = "/etc/audit/audit.rules"
 )
 
-var auditLock = regexp.MustCompile(`^\s*-e\s`)
+var (
+	// auditControl matches the options that are set and not added, of which the last counts.
+	auditControl = regexp.MustCompile(`^-[bef]\b`)
+	auditLock    = regexp.MustCompile(`^\s*-e\s`)
+)
 
 func addAuditRule(a edit.Audit) error {
 	wanted, err := regexp.Compile(a.Pattern)
@@ -29,7 +33,7 @@ func addAuditRule(a edit.Audit) error {
 	err = rewriteEach(glob(files), func(line string) string {
 		if wanted.MatchString(line) {
 			matches++
-		} else if auditLock.MatchString(a.Line) && auditLock.MatchString(line) {
+		} else if control := auditControl.FindString(a.Line); control != "" && control == auditControl.FindString(strings.TrimSpace(line)) {
 			return commentOut(line)
 		}
 		if a.Once && matches > 1 && wanted.MatchString(line) {

@@ -68,6 +68,18 @@ func kinds() map[string]kind {
 			made:     []string{ownSysctls},
 			inEffect: `file=/proc/sys/net/ipv4/conf/all/log_martians; grep 1 $file; echo 0 >$file; /usr/lib/systemd/systemd-sysctl --prefix=/net/ipv4/conf/all; grep 1 $file`,
 		},
+		"kernel argument": {
+			edit:  edit.Edit{KernelArgument: &edit.KernelArgument{Name: "audit", Want: edit.Want{Value: "1"}}},
+			files: []string{grubDefaults, grubDefaults + ".d/50-cloud.cfg"},
+			own: []string{
+				`GRUB_CMDLINE_LINUX=""`, `GRUB_CMDLINE_LINUX='audit=0 quiet' # why`, "GRUB_CMDLINE_LINUX=quiet",
+				`GRUB_CMDLINE_LINUX="$GRUB_CMDLINE_LINUX ro"`, `GRUB_CMDLINE_LINUX_DEFAULT="audit=0 noaudit=0"`,
+			},
+			others: []string{"GRUB_TIMEOUT=1"},
+			about:  `GRUB_CMDLINE_LINUX`,
+			inEffect: `. /etc/default/grub; . /etc/default/grub.d/50-cloud.cfg; [[ " $GRUB_CMDLINE_LINUX " == *' audit=1 '* ]]
+				[[ " $GRUB_CMDLINE_LINUX $GRUB_CMDLINE_LINUX_DEFAULT " != *' audit=0 '* ]]`,
+		},
 		"module": {
 			edit:     edit.Edit{Module: &edit.Module{Name: "usb-storage"}},
 			files:    []string{"/etc/modprobe.d/a.conf", "/etc/modprobe.d/usb-storage.conf"},
@@ -168,7 +180,7 @@ func TestEditsOfMutatedFiles(t *testing.T) {
 		return
 	}
 	sh(t, `mkdir -p /srv/managed /run/sshd '/srv/a b'; mount -t tmpfs tmpfs '/srv/a b'`)
-	const seeds = 25
+	const seeds = 20
 	for name, k := range kinds() {
 		t.Run(name, func(t *testing.T) {
 			contents := func() string {

@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"remedy/config/base/subtree"
 	"remedy/planner/edit"
 	"remedy/providers/system/tool"
 )
@@ -45,21 +44,16 @@ func (e *Editor) pam(ctx context.Context, p edit.PAM) error {
 			return err
 		}
 	}
-	stacks := []string{suStack}
-	if p.Module != edit.Wheel {
-		stacks = sharedStacks()
+	change := func(line string) string { return withArguments(line, p) }
+	switch {
+	case p.Module == edit.Wheel:
+		return rewriteEach([]string{suStack}, change)
+	case hasAuthselect():
+		return e.changeThroughAuthselect(ctx, p)
+	default:
+		// pam-auth-update keeps changed arguments.
+		return rewriteEach(sharedStacks(), change)
 	}
-	// pam-auth-update keeps changed arguments. authselect would refuse to run again.
-	stacks = slices.DeleteFunc(stacks, func(stack string) bool {
-		real, _ := filepath.EvalSymlinks(stack)
-		return subtree.Within(real, "/etc/authselect")
-	})
-	return rewriteEach(stacks, func(line string) string {
-		if !usesModule(line, p.Module) {
-			return line
-		}
-		return withArguments(line, p.Set, p.Drop)
-	})
 }
 
 // sharedStacks are the files that the services' own include.
@@ -68,7 +62,11 @@ func sharedStacks() []string {
 	return slices.DeleteFunc(stacks, func(stack string) bool { return filepath.Ext(stack) != "" })
 }
 
-func withArguments(line string, set, drop []string) string {
+// withArguments makes the edit's change to a line, if it is one of the module's.
+func withArguments(line string, p edit.PAM) string {
+	if !usesModule(line, p.Module) || p.Type != "" && strings.TrimPrefix(words(line)[0], "-") != p.Type {
+		return line
+	}
 	m := pamLine.FindStringSubmatch(line)
 	name := func(argument string) string {
 		name, _, _ := strings.Cut(argument, "=")
@@ -76,10 +74,10 @@ func withArguments(line string, set, drop []string) string {
 	}
 	before := strings.Fields(m[3])
 	after := slices.DeleteFunc(slices.Clone(before), func(argument string) bool {
-		replaced := slices.ContainsFunc(set, func(wanted string) bool { return wanted != argument && name(wanted) == name(argument) })
-		return replaced || slices.Contains(drop, name(argument))
+		replaced := slices.ContainsFunc(p.Set, func(wanted string) bool { return wanted != argument && name(wanted) == name(argument) })
+		return replaced || slices.Contains(p.Drop, name(argument))
 	})
-	for _, argument := range set {
+	for _, argument := range p.Set {
 		after = withLine(after, argument)
 	}
 	if slices.Equal(before, after) {
@@ -102,7 +100,7 @@ func (e *Editor) enableModule(ctx context.Context, module edit.PAMModule) error 
 	if module == edit.Wheel {
 		return rewrite(suStack, 0o644, withWheel)
 	}
-	authselect := tool.Find("authselect") != "" && exists("/etc/authselect/authselect.conf")
+	authselect := hasAuthselect()
 	// pwhistory judges the password that pwquality has asked for, and pwquality refuses all without its dictionary.
 	if !authselect && module == edit.Pwhistory {
 		if err := e.enableModule(ctx, edit.Pwquality); err != nil {

@@ -9,14 +9,13 @@ import (
 )
 
 func (e *Editor) unit(ctx context.Context, u edit.Unit) error {
-	verbs := []string{"unmask", "enable", "start"}
-	if u.State == edit.Masked {
-		if e.Run(ctx, "systemctl", "--quiet", "--no-legend", "list-unit-files", u.Name) != nil {
-			return nil
-		}
-		verbs = []string{"stop", "disable", "mask"}
+	if u.State == edit.Masked && e.Run(ctx, "systemctl", "--quiet", "--no-legend", "list-unit-files", u.Name) != nil {
+		return nil
 	}
-	for _, verb := range verbs {
+	verbs := map[edit.UnitState][]string{
+		edit.Running: {"unmask", "enable", "start"}, edit.Masked: {"stop", "disable", "mask"}, edit.Default: {"set-default"},
+	}
+	for _, verb := range verbs[u.State] {
 		if err := e.Run(ctx, "systemctl", "--quiet", verb, u.Name); err != nil {
 			return err
 		}
