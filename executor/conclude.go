@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"remedy/config"
+	"remedy/config/base/phrase"
 	"remedy/config/scap"
 	"remedy/planner/plan"
 	"remedy/planner/sid"
@@ -107,6 +108,8 @@ func (r *hostRun) concludeChange(c *plan.Change) {
 		f = sid.RuleStillFailing.Findingf("it passed after its family's reboot, but the final verdict is %s", verdict)
 	case a.Runs == 0:
 		f = sid.RuleStillFailing.Findingf("its fix did not run, and the verdict is %s", verdict)
+	case len(a.Spared) > 0:
+		f = sid.ItemsSpared.Findingf("fixed for all but %s", phrase.Some(a.Spared, 10))
 	case a.Verdict.Met():
 		f = sid.RuleStillFailing.Findingf("it passed after its fix, but the final verdict is %s", verdict)
 	default:

@@ -227,7 +227,7 @@ func (b *builder) addRehearsal(rule *config.Rule, c *plan.Change) {
 			c.Raise(finding)
 		}
 	} else if c.Rehearsal.Prediction == state.WillFail {
-		c.Raise(sid.FixWillNotPass.Findingf("The rule will still fail after its fix."))
+		b.stillFails(rule, c)
 	}
 }
 

@@ -6,7 +6,9 @@ import (
 	"time"
 
 	"remedy/config"
+	"remedy/config/base/phrase"
 	"remedy/config/scap"
+	"remedy/planner/edit"
 	"remedy/planner/fixes"
 	"remedy/planner/plan"
 	"remedy/planner/platform"
@@ -30,13 +32,13 @@ func (p *Planner) fix(rule *config.Rule) *fix {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.fixes[rule] == nil {
-		p.fixes[rule] = chooseFix(rule)
+		p.fixes[rule] = p.chooseFix(rule)
 	}
 	return p.fixes[rule]
 }
 
 // chooseFix takes the site's fix, else the library's, else the content's.
-func chooseFix(rule *config.Rule) *fix {
+func (p *Planner) chooseFix(rule *config.Rule) *fix {
 	shown := fixes.Fix{Script: rule.Fix.Shown(), Source: plan.FromSite}
 	revealed := rule.Fix.Reveal()
 	if rule.FixSource != config.FixSite && rule.Content != nil {
@@ -69,6 +71,13 @@ func chooseFix(rule *config.Rule) *fix {
 	}
 	if rule.Family != nil {
 		step.Accept = slices.Concat(rule.Accept, rule.Family.Accept)
+	}
+	for _, item := range rule.WaivedItems(p.today) {
+		step.Except = append(step.Except, edit.Item(item))
+	}
+	if len(step.Except) > 0 && !step.HasItems() {
+		return &fix{missing: sid.ItemsSpared.Findingf("A waiver leaves out %s, and the rule's fix cannot leave items out.", phrase.Some(step.Except, mostItemsNamed)).
+			WithWayOut("Fix the rest by hand, or waive the whole rule.")}
 	}
 	return &fix{step: step, digest: step.Digest(), script: revealed}
 }

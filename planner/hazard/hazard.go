@@ -10,6 +10,7 @@ import (
 
 	"remedy/config/base/phrase"
 	"remedy/config/scap"
+	"remedy/planner/edit"
 	"remedy/planner/sid"
 	"remedy/planner/state"
 )
@@ -99,12 +100,21 @@ func HeldItems(rule scap.RuleID, fix *state.RehearsedFix, accept []sid.SID) (fin
 
 // WayOutOfItems prints the waiver that would settle a fix's held items.
 func WayOutOfItems(rule scap.RuleID, fix *state.RehearsedFix, accept []sid.SID) string {
+	return fmt.Sprintf("Add accept = [%s] to fix these too, or waive them:\n%s",
+		acceptAll(slices.Concat(fix.Avoided, fix.Harms), accept), Waiver(rule, fix.HeldItems))
+}
+
+// WayOutOfScript is for a script that changes files to no avail.
+func WayOutOfScript(accept []sid.SID) string {
+	return fmt.Sprintf("Override the fix, waive the rule, or add accept = [%s].", acceptAll([]state.Harm{{SID: sid.ScriptDamages}}, accept))
+}
+
+// Waiver prints the block that leaves items out of a rule.
+func Waiver(rule scap.RuleID, items []edit.Item) string {
 	var quoted []string
-	for _, item := range fix.HeldItems {
+	for _, item := range items {
 		// In HCL, these two would start a template.
 		quoted = append(quoted, strings.NewReplacer("${", "$${", "%{", "%%{").Replace(strconv.Quote(string(item))))
 	}
-	return fmt.Sprintf("Add accept = [%s] to fix these too, or waive them:\n"+
-		"waiver %q {\n  items   = [%s]\n  reason  = \"In use.\"\n  expires = \"never\"\n}",
-		acceptAll(slices.Concat(fix.Avoided, fix.Harms), accept), rule, strings.Join(quoted, ", "))
+	return fmt.Sprintf("waiver %q {\n  items   = [%s]\n  reason  = \"In use.\"\n  expires = \"never\"\n}", rule, strings.Join(quoted, ", "))
 }

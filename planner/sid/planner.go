@@ -11,6 +11,7 @@ const (
 	NotRehearsed         SID = 100207
 	FixWillNotPass       SID = 100208
 	DependencyHeld       SID = 100209
+	ItemsSpared          SID = 100210
 )
 
 func plannerRows() []classRow {
@@ -32,5 +33,7 @@ func plannerRows() []classRow {
 		{FixWillNotPass, Problem, "fix_will_not_pass", "In rehearsal the rule still failed after its fix.",
 			"Run remedy explain on the rule, and override the fix."},
 		{DependencyHeld, Problem, "dependency_held", "The fix must come after a rule that is held.", "Resolve that rule first."},
+		{ItemsSpared, Note, "items_spared", "The rule goes on failing for some accounts, paths or packages, which are waived or in use.",
+			"Change them by hand, or name them in a waiver's items."},
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"remedy/config/base/debuglog"
 	"remedy/config/base/redact"
 	"remedy/config/scap"
+	"remedy/planner/edit"
 	"remedy/planner/plan"
 	"remedy/planner/state"
 )
@@ -26,6 +27,8 @@ type Execution struct {
 	TimedOut bool
 	// Output is the end of stdout and stderr. It is not yet redacted.
 	Output string
+	// Spared lists the items that break the rule, and that its edits left alone. It is empty if they failed.
+	Spared []edit.Item
 }
 
 // Attempt is one run of a fix and the re-check that followed.

@@ -10,17 +10,21 @@ import (
 
 	"remedy/config/base/redact"
 	"remedy/config/base/shell"
+	"remedy/planner/edit"
 	"remedy/planner/plan"
 	"remedy/providers/system/editor"
 )
 
+// maxSpared bounds a list that a plan stores and prints.
+const maxSpared = 200
+
 // edit carries out a step's edits in this process, and the programs that they need as it would a script.
 // Like a script's failure, theirs is part of the output: only the re-check judges a fix.
-func (s Shell) edit(ctx context.Context, step *plan.Step, output io.Writer) (exitCode int) {
+func (s Shell) edit(ctx context.Context, step *plan.Step, output io.Writer) Execution {
 	redactor := redact.From(ctx)
 	redactor.Learn(editor.Texts())
 	notes := ownWords{output, redactor}
-	err := editor.Editor{
+	e := editor.Editor{
 		Except: step.Except,
 		Notes:  notes,
 		Found: func(ctx context.Context) ([]string, error) {
@@ -36,12 +40,17 @@ func (s Shell) edit(ctx context.Context, step *plan.Step, output io.Writer) (exi
 			}
 			return err
 		},
-	}.Apply(ctx, step.Edits)
-	if err != nil {
-		fmt.Fprintln(notes, err)
-		return 1
 	}
-	return 0
+	if err := e.Apply(ctx, step.Edits); err != nil {
+		fmt.Fprintln(notes, err)
+		return Execution{ExitCode: 1}
+	}
+	spared := e.Spared()
+	spared = spared[:min(len(spared), maxSpared)]
+	for i, item := range spared {
+		spared[i] = edit.Item(redactor.String(string(item)))
+	}
+	return Execution{Spared: spared}
 }
 
 // ownWords writes sentences of remedy's own, which name files and accounts but quote nothing, and so need no eliding.

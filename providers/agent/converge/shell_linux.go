@@ -49,7 +49,7 @@ func (s Shell) Run(ctx context.Context, step *plan.Step) (execution Execution, e
 	defer cancel()
 	output := tail.New(outputKept)
 	if len(step.Edits) > 0 {
-		execution.ExitCode = s.edit(ctx, step, output)
+		execution = s.edit(ctx, step, output)
 	}
 	if len(step.Edits) == 0 || len(step.FollowUps) > 0 {
 		var exitCode int

@@ -29,6 +29,7 @@ func (r *rehearsal) predict(result converge.Result, unsure map[scap.RuleID]bool)
 			f.Prediction = state.AfterApply
 		}
 		if f.Prediction != state.WillPass {
+			f.Spared = outcome.Spared
 			f.Output = r.redactor.Output(outcome.Output)
 		}
 		fixes = append(fixes, &f.RehearsedFix)
