@@ -9,14 +9,15 @@ GOTEST ?= go test
 LAB_PACKAGES  := mmdebstrap debian-archive-keyring systemd-container e2fsprogs iproute2 openssh-client curl
 VM_PACKAGES   := qemu-system-x86 qemu-utils fdisk libvirt-daemon libvirt-daemon-driver-qemu libvirt-clients
 # Programs that make test input or judge output.
-TEST_PACKAGES := bzip2 chromium pcre2-utils
+TEST_PACKAGES := bzip2 chromium pcre2-utils prometheus
 
 GOLANGCI_LINT := bin/golangci-lint-v2.15.0/golangci-lint
 
-# $(call install,PACKAGES) installs those that are missing.
+# $(call install,PACKAGES) installs those that are missing. Only promtool is wanted of prometheus, so its server is stopped.
 install = @missing=$$(for p in $(1); do dpkg-query -Wf '$${Status}' $$p 2>/dev/null | grep -q 'ok installed' || echo $$p; done); \
 	[ -z "$$missing" ] || { $(AS_ROOT) apt-get -qq update; \
-	$(AS_ROOT) env DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends $$missing; }
+	$(AS_ROOT) env DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends $$missing && \
+	if echo "$$missing" | grep -qx prometheus; then $(AS_ROOT) sh -c 'update-rc.d prometheus disable && invoke-rc.d prometheus stop'; fi; }
 
 .PHONY: build demo test test-short test-long test-vm bench lint tools lab-tools
 

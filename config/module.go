@@ -158,7 +158,7 @@ func (l *loader) moduleSource(b *block) (string, bool) {
 func (l *loader) isCalledFrom(dir string) bool {
 	wanted, err := os.Stat(dir)
 	own, ownErr := os.Stat(l.files.abs(l.dir))
-	return err == nil && ownErr == nil && os.SameFile(wanted, own) || !l.isRoot() && l.call.loader.isCalledFrom(dir)
+	return err == nil && ownErr == nil && os.SameFile(wanted, own) || !l.isRoot() && l.call.isCalledFrom(dir)
 }
 
 // arguments checks what the module block sets against the module's variables.

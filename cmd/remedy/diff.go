@@ -95,7 +95,7 @@ func readDiffSide(path string) (side diffSide, err error) {
 		}
 		side.state = state.Merge(side.state)
 	case info.Mode().IsRegular() && len(head) == 0:
-		err = fmt.Errorf("%s is empty", path)
+		return side, fmt.Errorf("%s is empty", path)
 	case info.Mode().IsRegular():
 		side.content, err = scap.Load(path)
 	default:
@@ -104,7 +104,10 @@ func readDiffSide(path string) (side diffSide, err error) {
 			side.content, err = scap.Parse(path, data)
 		}
 	}
-	return side, err
+	if err != nil {
+		return side, fmt.Errorf("%w (it was read as a datastream, since it does not start with \"{\" as a state does)", err)
+	}
+	return side, nil
 }
 
 // diffStates reports whether something got worse.

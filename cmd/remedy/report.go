@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -21,13 +22,15 @@ import (
 )
 
 const (
-	formatHTML  format = "html"
-	formatXCCDF format = "xccdf"
-	formatARF   format = "arf"
-	formatCKLB  format = "cklb"
-	formatCKL   format = "ckl"
-	formatSARIF format = "sarif"
-	formatJUnit format = "junit"
+	formatHTML        format = "html"
+	formatCSV         format = "csv"
+	formatOpenMetrics format = "openmetrics"
+	formatXCCDF       format = "xccdf"
+	formatARF         format = "arf"
+	formatCKLB        format = "cklb"
+	formatCKL         format = "ckl"
+	formatSARIF       format = "sarif"
+	formatJUnit       format = "junit"
 )
 
 type reportOptions struct {
@@ -35,19 +38,20 @@ type reportOptions struct {
 	format    *format
 	states    []string
 	out, stig string
+	warnings  io.Writer
 }
 
 func (a *app) reportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "report --format FORMAT --out PATH",
 		Short: "Write the hosts' results for an auditor or another tool",
-		Long: "Write the results of a saved state, or else of a new scan. html, sarif and junit cover the fleet in one file.\n" +
-			"xccdf, arf, cklb and ckl cover one host each, so for several hosts PATH is a directory.",
+		Long: "Write the results of a saved state, or else of a new scan. html, csv, openmetrics, sarif and junit cover the\n" +
+			"fleet in one file. xccdf, arf, cklb and ckl cover one host each, so for several hosts PATH is a directory.",
 		Args: cobra.NoArgs,
 	}
 	opts := reportOptions{
 		selection: selectionFlags(cmd),
-		format:    formatFlag(cmd, formatHTML, formatXCCDF, formatARF, formatCKLB, formatCKL, formatSARIF, formatJUnit),
+		format:    formatFlag(cmd, formatHTML, formatCSV, formatOpenMetrics, formatXCCDF, formatARF, formatCKLB, formatCKL, formatSARIF, formatJUnit),
 	}
 	cmd.Flags().StringArrayVar(&opts.states, "state", nil, "report on the state saved in `FILE`, and contact no host")
 	cmd.Flags().StringVar(&opts.out, "out", "", "write to `PATH`")
@@ -59,6 +63,7 @@ func (a *app) reportCommand() *cobra.Command {
 				return err
 			}
 		}
+		opts.warnings = a.stderr
 		return a.writeReport(cmd.Context(), opts)
 	}
 	return cmd
@@ -67,8 +72,10 @@ func (a *app) reportCommand() *cobra.Command {
 // formatOfName keeps a web page from being written under the name of a checklist.
 func formatOfName(path string) (format, error) {
 	switch extension := format(strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))); extension {
-	case formatCKLB, formatCKL, formatSARIF, formatARF:
+	case formatCKLB, formatCKL, formatSARIF, formatARF, formatCSV:
 		return extension, nil
+	case "prom":
+		return formatOpenMetrics, nil
 	case "xml", formatJSON:
 		return "", fmt.Errorf("%s could be one of several formats: name it with --format", path)
 	default:
@@ -96,7 +103,8 @@ func (a *app) writeReport(ctx context.Context, opts reportOptions) error {
 	}
 	var st *state.State
 	if len(opts.states) == 0 {
-		st = f.gather(ctx, executor.GatherOptions{FullEvidence: *opts.format != formatSARIF && *opts.format != formatJUnit})
+		showsPasses := !slices.Contains([]format{formatSARIF, formatJUnit, formatOpenMetrics}, *opts.format)
+		st = f.gather(ctx, executor.GatherOptions{FullEvidence: showsPasses})
 	} else if st, err = readStates(opts.states); err != nil {
 		return err
 	}
@@ -105,7 +113,10 @@ func (a *app) writeReport(ctx context.Context, opts reportOptions) error {
 		return err
 	}
 	r := report.New(hosts, st, opts.rules, report.About{Now: a.now(), Version: version(), ConfigFile: files[0]})
-	if whole := map[format]func(io.Writer) error{formatHTML: r.HTML, formatSARIF: r.SARIF, formatJUnit: r.JUnit}[*opts.format]; whole != nil {
+	ofFleet := map[format]func(io.Writer) error{
+		formatHTML: r.HTML, formatCSV: r.CSV, formatOpenMetrics: r.OpenMetrics, formatSARIF: r.SARIF, formatJUnit: r.JUnit,
+	}
+	if whole := ofFleet[*opts.format]; whole != nil {
 		err = writeFile(opts.out, whole)
 	} else {
 		err = opts.writeEachHost(r, stigs)
@@ -176,13 +187,19 @@ func (o reportOptions) hostWriter(h *report.Host, stig *report.STIG) (write func
 		return h.XCCDF, "-xccdf.xml", nil
 	case formatARF:
 		return h.ARF, "-arf.xml", nil
-	case formatCKL:
-		list, err := h.Checklist(stig)
-		return list.CKL, ".ckl", err
 	default:
-		list, err := h.Checklist(stig)
-		return list.CKLB, ".cklb", err
 	}
+	list, err := h.Checklist(stig)
+	if err != nil {
+		return nil, "", err
+	}
+	if warning := list.Warning(); warning != "" {
+		fmt.Fprintf(o.warnings, "Warning: %s: %s\n", view.Line(h.Name), warning)
+	}
+	if *o.format == formatCKL {
+		return list.CKL, ".ckl", nil
+	}
+	return list.CKLB, ".cklb", nil
 }
 
 // listUnreached writes the list, or removes the one from an earlier run.

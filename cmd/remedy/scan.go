@@ -31,6 +31,7 @@ func (a *app) scanCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		opts.FullEvidence = *out != "" // Reports are made from a saved state, and show what a pass found too.
 		st := f.gather(cmd.Context(), opts)
 		look := view.StateOptions{Label: f.label, All: len(sel.rules) > 0}
 		if err := errors.Join(saveIf(*out, st.Write), a.showState(st, *format, look)); err != nil {

@@ -76,12 +76,12 @@ func newCollection(root *span) (*collection, error) {
 	c := &collection{root: root, components: map[string]*span{}, refs: map[string]*etree.Element{}}
 	for _, child := range root.children {
 		var err error
-		switch {
-		case child.name == "data-stream":
+		switch child.name {
+		case "data-stream":
 			var stream *etree.Element
 			stream, err = parseXML(child.raw)
 			c.streams = append(c.streams, stream)
-		case child.name == "component" || child.name == "extended-component":
+		case "component", "extended-component":
 			var tag *etree.Element
 			if tag, err = child.parseTag(); err == nil {
 				c.components["#"+attr(tag, "id")] = child

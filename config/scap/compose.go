@@ -183,7 +183,7 @@ func (c *composer) addFile(name, system string) error {
 func (c *composer) addScript(name string, data []byte) error {
 	source := strings.ReplaceAll(strings.TrimPrefix(string(data), "\ufeff"), "\r\n", "\n")
 	if !strings.HasPrefix(source, "#!") {
-		return fmt.Errorf("%s is named as a script, and does not start with #!", name)
+		return fmt.Errorf("%s is named as a script, and has no #! line", name)
 	}
 	script := etree.NewElement("script")
 	script.CreateAttr("xmlns", "http://open-scap.org/page/SCE_xccdf_stream")

@@ -76,7 +76,7 @@ func TestABenchmarkReadsNothingElse(t *testing.T) {
 		checkIn("$OVAL", "dir"):                             "not a regular file",
 		checkIn("$OVAL", "gone.xml"):                        `needs "gone.xml", which is not beside it`,
 		checkIn("$OVAL", "x.xml"):                           "expected a <oval_definitions>",
-		checkIn("$SCE", "token"):                            "does not start with #!",
+		checkIn("$SCE", "token"):                            "has no #! line",
 	} {
 		path, benchmark := filepath.Join(dir, "in/x.xml"), []byte(looseBenchmark(XCCDFNamespace, `<Rule id="R:a">`+check+`</Rule>`))
 		if err := os.WriteFile(path, benchmark, 0o644); err != nil {

@@ -1,5 +1,7 @@
 package state
 
+import "remedy/config/scap/oval"
+
 // Operator says how a Criterion combines its children.
 type Operator string
 
@@ -29,7 +31,9 @@ type Criterion struct {
 	Operator Operator `json:"operator,omitempty"`
 	Negate   bool     `json:"negate,omitempty"`
 	// Truth is the node's result after Negate.
-	Truth    Truth       `json:"result,omitempty"`
+	Truth Truth `json:"result,omitempty"`
+	// Test is the id of the OVAL test of a leaf. Its own result is Truth before Negate.
+	Test     oval.ID     `json:"test,omitempty"`
 	Comment  string      `json:"comment,omitempty"`
 	Wants    []string    `json:"wants,omitempty"`
 	Found    []string    `json:"found,omitempty"`

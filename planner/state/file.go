@@ -2,6 +2,7 @@ package state
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -57,6 +58,9 @@ func Read(r io.Reader) (*State, error) {
 }
 
 func (f *file) unpack(h *Host) error {
+	if h.Name == "" {
+		return errors.New("it has no name")
+	}
 	h.Status = cmp.Or(h.Status, OK)
 	for i := range h.Results {
 		r := &h.Results[i]

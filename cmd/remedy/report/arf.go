@@ -9,7 +9,7 @@ import (
 	"github.com/beevik/etree"
 )
 
-// ARF writes an Asset Reporting Format 1.1 collection: the datastream, the host and its TestResult.
+// ARF writes an Asset Reporting Format 1.1 collection: the datastream, the host, its TestResult and its OVAL results.
 func (h *Host) ARF(w io.Writer) error {
 	const datastreamHere = "DATASTREAM"
 	root := element("arf:asset-report-collection",
@@ -22,10 +22,15 @@ func (h *Host) ARF(w io.Writer) error {
 	add(add(add(root, "arf:report-requests", ""), "arf:report-request", "", "id", "collection1"), "arf:content", datastreamHere)
 	h.asset().addDevice(add(add(root, "arf:assets", ""), "arf:asset", "", "id", "asset0"))
 
-	result := h.testResult()
+	documents, byRule := h.ovalResults()
+	result := h.testResult(byRule)
 	assetRef := element("target-id-ref", "system", "http://scap.nist.gov/schema/asset-identification/1.1", "name", "asset0", "href", "")
 	result.InsertChildAt(result.SelectElement("target-facts").Index()+1, assetRef)
-	add(add(add(root, "arf:reports", ""), "arf:report", "", "id", "xccdf1"), "arf:content", "").AddChild(result)
+	reports := add(root, "arf:reports", "")
+	add(add(reports, "arf:report", "", "id", "xccdf1"), "arf:content", "").AddChild(result)
+	for _, document := range documents {
+		add(add(reports, "arf:report", "", "id", document.id), "arf:content", "").AddChild(document.element(h))
+	}
 
 	// Nothing before the marker comes from outside, so its first occurrence is the marker.
 	head, tail, _ := bytes.Cut(serialize(root), []byte(datastreamHere))

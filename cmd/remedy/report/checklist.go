@@ -46,6 +46,8 @@ type Checklist struct {
 	host    *Host
 	stig    *STIG
 	reviews []review
+	// unplaced lists the failing rules that have one of DISA's ids, and no entry in the STIG.
+	unplaced []string
 }
 
 // Checklist merges the host's rules into the STIG's entries: the worst result of those that serve an entry wins.
@@ -58,12 +60,15 @@ func (h *Host) Checklist(stig *STIG) (*Checklist, error) {
 			serving[id] = append(serving[id], r)
 		}
 	}
-	list := &Checklist{host: h, stig: stig}
+	list, placed := &Checklist{host: h, stig: stig}, map[*row]bool{}
 	for _, entry := range stig.entries {
 		r := review{stigEntry: entry}
 		var rows []*row
 		for _, id := range entry.Names() {
 			rows = append(rows, slices.DeleteFunc(slices.Clone(serving[id]), func(r *row) bool { return slices.Contains(rows, r) })...)
+		}
+		for _, row := range rows {
+			placed[row] = true
 		}
 		list.addRows(&r, rows)
 		if !stig.byRuleID {
@@ -75,13 +80,36 @@ func (h *Host) Checklist(stig *STIG) (*Checklist, error) {
 	if !slices.ContainsFunc(list.reviews, func(r review) bool { return len(r.details)+len(r.comments) > 0 }) {
 		return nil, fmt.Errorf("%s: none of its rules has an id from %s: is that the STIG for this system?", h.Name, stig.Name)
 	}
+	for i := range h.rows {
+		if r := &h.rows[i]; r.verdict == scap.Fail && !placed[r] && !stig.byRuleID && len(stig.served(r.Rule)) > 0 {
+			list.unplaced = append(list.unplaced, fmt.Sprintf("%s (%s)", r.ID, strings.Join(stig.served(r.Rule), ", ")))
+		}
+	}
 	return list, nil
+}
+
+// Warning is empty unless the checklist lacks open findings, as it may with a manual of another release than the content's.
+func (c *Checklist) Warning() string {
+	if len(c.unplaced) == 0 {
+		return ""
+	}
+	return view.Line(fmt.Sprintf("The checklist lacks %s, since %s has no entry with those ids. It may be of another release than the content: %s.",
+		view.Plural(len(c.unplaced), "open finding"), c.stig.Name, strings.Join(c.unplaced, "; ")))
+}
+
+// targetComment is what a checklist says of its host.
+func (c *Checklist) targetComment() string {
+	return strings.TrimSpace(field([]string{view.Line(c.host.Scanned.Facts.OS), c.Warning()}))
 }
 
 func (c *Checklist) addRows(r *review, rows []*row) {
 	for _, row := range rows {
 		r.status = max(r.status, statusOf(row.verdict))
-		r.details = append(r.details, strings.TrimSpace(fmt.Sprintf("%s: %s\n%s", view.Line(string(row.ID)), row.scanned, row.evidence())))
+		name := view.Line(string(row.ID))
+		if numbers := numbersOf(row.Rule, scap.CIS, scap.NIST); len(numbers) > 0 {
+			name += " (" + strings.Join(numbers, " ") + ")"
+		}
+		r.details = append(r.details, strings.TrimSpace(fmt.Sprintf("%s: %s\n%s", name, row.scanned, row.evidence())))
 		r.comments = append(r.comments, row.remarks()...)
 	}
 	if len(rows) > 0 {

@@ -102,6 +102,27 @@ func TestCKLB(t *testing.T) {
 	}
 }
 
+func TestChecklistCarriesItsVersionAndWhatItLacks(t *testing.T) {
+	host, stig := stigHost(t), testSTIG(t)
+	if warning := must[*Checklist](t)(host.Checklist(stig)).Warning(); warning != "" {
+		t.Errorf("every failure has an entry, and yet: %s", warning)
+	}
+	stig.entries = stig.entries[2:] // as in a release that has dropped or renumbered two
+	list := must[*Checklist](t)(host.Checklist(stig))
+	var read struct {
+		Target struct{ Comments string } `json:"target_data"`
+		STIGs  []struct{ Version string }
+	}
+	if err := json.Unmarshal([]byte(render(t, list.CKLB)), &read); err != nil || read.STIGs[0].Version != "2" {
+		t.Errorf("%+v, %v", read.STIGs, err)
+	}
+	for _, said := range []string{list.Warning(), read.Target.Comments, texts(renderXML(t, list.CKL), "//TARGET_COMMENT")} {
+		if !strings.Contains(said, "lacks 1 open finding") || !strings.Contains(said, "fail_2 (TEST-01-000002)") {
+			t.Errorf("the lost finding is not named: %s", said)
+		}
+	}
+}
+
 func TestChecklistNeedsTheRightSTIG(t *testing.T) {
 	cfg := load(t, baselineConfig+`host "a" { local = true }`)
 	host := New(cfg.Hosts, &state.State{Hosts: []state.Host{scanOf(cfg.Hosts[0], nil)}}, nil, about()).Hosts[0]

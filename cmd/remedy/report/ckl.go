@@ -20,7 +20,7 @@ func (c *Checklist) CKL(w io.Writer) error {
 	target := add(root, "ASSET", "")
 	for _, pair := range [][2]string{
 		{"ROLE", "None"}, {"ASSET_TYPE", "Computing"}, {"HOST_NAME", asset.name}, {"HOST_IP", asset.addressList()},
-		{"HOST_MAC", strings.Join(asset.macs, ", ")}, {"HOST_FQDN", asset.fqdn}, {"TARGET_COMMENT", c.host.Scanned.Facts.OS},
+		{"HOST_MAC", strings.Join(asset.macs, ", ")}, {"HOST_FQDN", asset.fqdn}, {"TARGET_COMMENT", c.targetComment()},
 		{"TECH_AREA", "UNIX OS"}, {"TARGET_KEY", c.reviews[0].TargetKey},
 		{"WEB_OR_DATABASE", "false"}, {"WEB_DB_SITE", ""}, {"WEB_DB_INSTANCE", ""},
 	} {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/google/uuid"
 
-	"remedy/cmd/remedy/view"
 	"remedy/config/scap"
 )
 
@@ -43,6 +42,7 @@ type cklbSTIG struct {
 	Name        string     `json:"stig_name"`
 	DisplayName string     `json:"display_name"`
 	ID          string     `json:"stig_id"`
+	Version     string     `json:"version"` // not in the schema, but STIG Manager reads it
 	Release     string     `json:"release_info"`
 	UUID        string     `json:"uuid"`
 	Reference   string     `json:"reference_identifier"`
@@ -116,11 +116,12 @@ func (c *Checklist) uuid(part string) string {
 // CKLB writes the JSON checklist of STIG Viewer 3.
 func (c *Checklist) CKLB(w io.Writer) error {
 	const fillMode = 2
-	_, release := c.stig.release()
+	version, release := c.stig.release()
 	stig := cklbSTIG{
 		Name:        c.stig.Title,
 		DisplayName: strings.TrimSpace(strings.TrimSuffix(c.stig.Title, "Security Technical Implementation Guide")),
-		ID:          c.stig.id(), Release: release, UUID: c.uuid("stig"), Reference: c.reviews[0].TargetKey, Size: len(c.reviews),
+		ID:          c.stig.id(), Version: version, Release: release,
+		UUID: c.uuid("stig"), Reference: c.reviews[0].TargetKey, Size: len(c.reviews),
 	}
 	for _, r := range c.reviews {
 		stig.Rules = append(stig.Rules, c.cklbRule(r, stig.UUID))
@@ -132,7 +133,7 @@ func (c *Checklist) CKLB(w io.Writer) error {
 		Title: asset.name + " " + stig.ID, ID: c.uuid("checklist"), Version: "1.0", Mode: fillMode, STIGs: []cklbSTIG{stig},
 		Target: cklbTarget{
 			Type: "Computing", HostName: asset.name, IP: asset.addressList(), MAC: strings.Join(asset.macs, ", "), FQDN: asset.fqdn,
-			Comments: view.Line(c.host.Scanned.Facts.OS), Role: "None", TechnologyArea: "UNIX OS",
+			Comments: c.targetComment(), Role: "None", TechnologyArea: "UNIX OS",
 		},
 	})
 }

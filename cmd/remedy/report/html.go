@@ -42,6 +42,8 @@ type page struct {
 	Decisions  []*decision
 	Rules      []*ruleEntry
 	Standings  []standing
+	Benchmarks []string
+	HasCIS     bool // some rule has a CIS number
 }
 
 // HTML writes one page that needs no other file. Hosts on which a rule came out alike share one entry,
@@ -55,8 +57,9 @@ func (r *Report) HTML(w io.Writer) error {
 	p := &page{
 		Report: r, Title: view.Plural(len(r.Hosts)+len(r.Unreached), "host"), Standings: standings(),
 		Style: template.CSS(pageStyle), Script: template.JS(pageScript), ScriptHash: base64.StdEncoding.EncodeToString(hash[:]),
-		Decisions: decisionsOf(r.Hosts), Rules: ruleEntries(r.Hosts),
+		Decisions: decisionsOf(r.Hosts), Rules: ruleEntries(r.Hosts), Benchmarks: r.benchmarks(),
 	}
+	p.HasCIS = slices.ContainsFunc(p.Rules, func(e *ruleEntry) bool { return e.CIS() != "" })
 	if len(r.Hosts) == 1 && len(r.Unreached) == 0 {
 		p.Title = r.Hosts[0].Name
 	}
@@ -98,14 +101,25 @@ type ruleEntry struct {
 	*config.Rule
 	Prose    scap.Prose
 	Outcomes []*outcome
+	// BenchmarkRank and CISRank are its places in the other orders that the page offers.
+	BenchmarkRank, CISRank int
 }
 
 // Names lists what else the rule is called.
 func (e *ruleEntry) Names() string {
-	if e.Content == nil {
-		return strings.Join(e.STIGIDs, " ")
+	names := e.STIGIDs
+	if e.Content != nil {
+		names = e.Content.Names()[1:]
 	}
-	return strings.Join(e.Content.Names()[1:], " ")
+	return strings.Join(slices.Concat(names, numbersOf(e.Rule, scap.CIS, scap.NIST, scap.CCI)), " ")
+}
+
+// CIS is the rule's first CIS number.
+func (e *ruleEntry) CIS() string {
+	if numbers := e.Numbers(scap.CIS); len(numbers) > 0 {
+		return numbers[0]
+	}
+	return ""
 }
 
 // Tally counts the hosts by how the rule stands on them, worst first.
@@ -160,6 +174,7 @@ func ruleEntries(hosts []*Host) []*ruleEntry {
 		criteria        state.Ref
 		waiver          *config.Waiver
 		attest          *config.Attest
+		itemWaivers     string
 	}
 	var entries []*ruleEntry
 	byRule, outcomes, criteria := map[ruleKey]*ruleEntry{}, map[outcomeKey]*outcome{}, state.NewInterner[state.Criterion]()
@@ -170,7 +185,10 @@ func ruleEntries(hosts []*Host) []*ruleEntry {
 				byRule[rule] = &ruleEntry{Rule: r.Rule, Prose: proseOf(r.Rule)}
 				entries = append(entries, byRule[rule])
 			}
-			key := outcomeKey{byRule[rule], r.scanned, r.before, r.reason, criteria.Put(r.criteria), r.Waiver, r.Attest}
+			key := outcomeKey{byRule[rule], r.scanned, r.before, r.reason, criteria.Put(r.criteria), r.Waiver, r.Attest, ""}
+			if len(r.ItemWaivers) > 0 {
+				key.itemWaivers = strings.Join(r.remarks(), "\n")
+			}
 			if outcomes[key] == nil {
 				outcomes[key] = newOutcome(r)
 				key.entry.Outcomes = append(key.entry.Outcomes, outcomes[key])
@@ -178,8 +196,21 @@ func ruleEntries(hosts []*Host) []*ruleEntry {
 			outcomes[key].add(i, h.Name)
 		}
 	}
+	rank(entries, newReadingOrder(hosts))
 	sortWorstFirst(entries)
 	return entries
+}
+
+// rank numbers the entries in each order, and leaves them in the benchmark's.
+func rank(entries []*ruleEntry, order readingOrder) {
+	slices.SortStableFunc(entries, func(a, b *ruleEntry) int { return order.byCIS(a.Rule, b.Rule) })
+	for i, entry := range entries {
+		entry.CISRank = i
+	}
+	slices.SortStableFunc(entries, func(a, b *ruleEntry) int { return order.inBenchmark(a.Rule, b.Rule) })
+	for i, entry := range entries {
+		entry.BenchmarkRank = i
+	}
 }
 
 func sortWorstFirst(entries []*ruleEntry) {
@@ -192,45 +223,4 @@ func sortWorstFirst(entries []*ruleEntry) {
 	slices.SortStableFunc(entries, func(a, b *ruleEntry) int {
 		return cmp.Or(byStanding(a.Outcomes[0], b.Outcomes[0]), slices.Index(severities(), a.Severity)-slices.Index(severities(), b.Severity))
 	})
-}
-
-// decision is a waiver or an attestation, with the hosts that it covers.
-type decision struct {
-	hostSet
-	decisionKey
-	Expired bool
-}
-
-type decisionKey struct {
-	Kind, Rule, Why, By string
-	Expires             config.Date
-}
-
-func decisionsOf(hosts []*Host) []*decision {
-	var decisions []*decision
-	known := map[decisionKey]*decision{}
-	for i, h := range hosts {
-		note := func(key decisionKey) {
-			if known[key] == nil {
-				known[key] = &decision{decisionKey: key, Expired: key.Expires.Passed(h.about.Now)}
-				decisions = append(decisions, known[key])
-			}
-			known[key].add(i, h.Name)
-		}
-		noteAttest := func(rule string, a *config.Attest) {
-			note(decisionKey{"Attested: " + string(a.Status), rule, a.Evidence, a.By, a.Expires})
-		}
-		for _, r := range h.rows {
-			if w := r.Waiver; w != nil {
-				note(decisionKey{"Waiver", string(r.ID), w.Reason, w.Approver, w.Expires})
-			}
-			if r.Attest != nil {
-				noteAttest(string(r.ID), r.Attest)
-			}
-		}
-		for _, attest := range h.Attests {
-			noteAttest(attest.Name, attest)
-		}
-	}
-	return decisions
 }

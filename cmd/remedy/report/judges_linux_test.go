@@ -51,7 +51,6 @@ func TestOpenSCAPValidatesAndRenders(t *testing.T) {
 func TestPageInChromium(t *testing.T) {
 	lab.Require(t)
 	path := writeTemp(t, "report.html", render(t, fleet(t).HTML))
-	visibleRule := regexp.MustCompile(`<details class="rule" data-severity="\w+">(?s:.*?)<code>(\S+)`)
 	for filters, want := range map[string]string{
 		"standing=fail":                "accounts_tmout sshd_set_max_auth_tries motd",
 		"standing=fail&host=1":         "accounts_tmout",
@@ -59,28 +58,60 @@ func TestPageInChromium(t *testing.T) {
 		"severity=high&search=SSH+log": "sshd_disable_empty_passwords",
 	} {
 		t.Run(filters, func(t *testing.T) {
-			// No name resolves, so the browser's own background requests go nowhere.
-			out, err := exec.CommandContext(t.Context(), "chromium", "--headless", "--no-sandbox", "--disable-gpu", "--no-proxy-server",
-				"--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND", "--user-data-dir="+t.TempDir(),
-				"--dump-dom", "file://"+path+"#"+filters).Output()
-			if err != nil {
-				t.Fatalf("chromium: %v", err)
-			}
-			var shown []string
-			for _, match := range visibleRule.FindAllStringSubmatch(string(out), -1) {
-				shown = append(shown, match[1])
-			}
-			if got := strings.Join(shown, " "); got != want {
-				t.Errorf("the page shows %q, want %q", got, want)
+			out, shown := inChromium(t, path+"#"+filters)
+			if shown != want {
+				t.Errorf("the page shows %q, want %q", shown, want)
 			}
 			for _, text := range []string{"<title>Compliance report: 4 hosts</title>", "No results for 2 hosts", `<b>4</b> failing<span class="faint">was 5`} {
-				if !strings.Contains(string(out), text) {
+				if !strings.Contains(out, text) {
 					t.Errorf("the page lacks %q", text)
 				}
 			}
-			if n := strings.Count(string(out), "<script"); n != 1 {
+			if n := strings.Count(out, "<script"); n != 1 {
 				t.Errorf("the page has %d scripts", n)
 			}
 		})
+	}
+}
+
+var visibleRule = regexp.MustCompile(`<details class="rule" [^>]*data-severity="\w+"(?: open="")?>(?s:.*?)<code>(\S+)`)
+
+// inChromium returns the page once its script has run, and the rules that it shows.
+func inChromium(t *testing.T, location string) (page, rules string) {
+	t.Helper()
+	// No name resolves, so the browser's own background requests go nowhere.
+	out, err := exec.CommandContext(t.Context(), "chromium", "--headless", "--no-sandbox", "--disable-gpu", "--no-proxy-server",
+		"--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND", "--user-data-dir="+t.TempDir(),
+		"--dump-dom", "file://"+location).Output()
+	if err != nil {
+		t.Fatalf("chromium: %v", err)
+	}
+	var shown []string
+	for _, match := range visibleRule.FindAllStringSubmatch(string(out), -1) {
+		shown = append(shown, match[1])
+	}
+	return string(out), strings.Join(shown, " ")
+}
+
+func TestPageOrdersInChromium(t *testing.T) {
+	lab.Require(t)
+	path := writeTemp(t, "report.html", render(t, numbered(t).HTML))
+	for view, want := range map[string]string{"order=benchmark": "first second third", "order=cis&open=on": "second third first"} {
+		page, shown := inChromium(t, path+"#"+view)
+		if shown != want || strings.Contains(page, `open=""`) != strings.Contains(view, "open") {
+			t.Errorf("%s: the page shows %q, want %q, with the evidence open only if asked", view, shown, want)
+		}
+	}
+}
+
+func TestPromtoolAcceptsTheMetrics(t *testing.T) {
+	lab.Require(t)
+	for _, r := range []*Report{fleet(t), numbered(t)} {
+		r.Unreached = append(r.Unreached, Unreached{Name: hostile + "\"} 1\n\\"})
+		check := exec.CommandContext(t.Context(), "promtool", "check", "metrics")
+		check.Stdin = strings.NewReader(render(t, r.OpenMetrics))
+		if out, err := check.CombinedOutput(); err != nil {
+			t.Errorf("promtool: %v\n%s", err, out)
+		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/beevik/etree"
 
+	"remedy/config"
 	"remedy/config/scap"
 )
 
@@ -27,17 +28,22 @@ const (
 
 // Suite is a JUnit test suite.
 type Suite struct {
-	Name  string
-	Cases []Case
+	Name       string
+	Properties []Property
+	Cases      []Case
 }
+
+// Property is a fact about a suite or a case.
+type Property struct{ Name, Value string }
 
 // Case is a JUnit test case.
 type Case struct {
-	Name     string
-	Outcome  Outcome
-	Message  string // one line
-	Detail   string
-	Duration time.Duration
+	Name       string
+	Outcome    Outcome
+	Message    string // one line
+	Detail     string
+	Duration   time.Duration
+	Properties []Property
 }
 
 // WriteJUnit writes the XML that Jenkins, GitLab and GitHub's test reporters read.
@@ -60,8 +66,10 @@ func WriteJUnit(w io.Writer, name string, suites []Suite) error {
 func (s Suite) element() *etree.Element {
 	el := element("testsuite", "name", s.Name)
 	setCounts(el, s)
+	addProperties(el, s.Properties)
 	for _, c := range s.Cases {
 		test := add(el, "testcase", "", "classname", s.Name, "name", c.Name, "time", fmt.Sprintf("%.3f", c.Duration.Seconds()))
+		addProperties(test, c.Properties)
 		if c.Outcome != Passed {
 			add(test, string(c.Outcome), c.Detail, "message", c.Message)
 		} else if c.Detail != "" {
@@ -69,6 +77,15 @@ func (s Suite) element() *etree.Element {
 		}
 	}
 	return el
+}
+
+func addProperties(parent *etree.Element, properties []Property) {
+	if len(properties) > 0 {
+		list := add(parent, "properties", "")
+		for _, p := range properties {
+			add(list, "property", "", "name", p.Name, "value", p.Value)
+		}
+	}
 }
 
 func setCounts(el *etree.Element, suites ...Suite) {
@@ -87,11 +104,17 @@ func setCounts(el *etree.Element, suites ...Suite) {
 // JUnit writes a suite for each host, and a case for each rule.
 func (r *Report) JUnit(w io.Writer) error {
 	var suites []Suite
-	details := briefs{}
+	details, numbers := briefs{}, map[*config.Rule][]Property{}
 	for _, h := range r.Hosts {
 		suite := Suite{Name: h.Name, Cases: make([]Case, 0, len(h.rows))}
+		suite.Properties = []Property{{"benchmark", h.benchmark()}, {"profile", h.profile()}}
 		for _, row := range h.rows {
-			suite.Cases = append(suite.Cases, row.testCase(details.of(row)))
+			if _, known := numbers[row.Rule]; !known {
+				numbers[row.Rule] = numberProperties(row.Rule)
+			}
+			c := row.testCase(details.of(row))
+			c.Properties = numbers[row.Rule]
+			suite.Cases = append(suite.Cases, c)
 		}
 		suites = append(suites, suite)
 	}
@@ -99,6 +122,15 @@ func (r *Report) JUnit(w io.Writer) error {
 		suites = append(suites, Suite{Name: h.Name, Cases: []Case{{Name: "scan", Outcome: Errored, Message: h.Why}}})
 	}
 	return WriteJUnit(w, "remedy", suites)
+}
+
+func numberProperties(rule *config.Rule) (properties []Property) {
+	for _, framework := range frameworks() {
+		if numbers := rule.Numbers(framework); len(numbers) > 0 {
+			properties = append(properties, Property{string(framework), strings.Join(numbers, " ")})
+		}
+	}
+	return properties
 }
 
 func (r row) testCase(details string) Case {

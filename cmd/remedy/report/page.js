@@ -1,5 +1,7 @@
 "use strict";
 const form = document.getElementById("filters");
+const worstFirst = [...document.querySelectorAll(".rule")];
+let shownOrder = "";
 
 // Runs are written as "0-3 7-7".
 function covers(runs, host) {
@@ -34,7 +36,12 @@ function filterRule(rule, wanted) {
 
 function filter() {
   const wanted = Object.fromEntries(new FormData(form));
-  const rules = [...document.querySelectorAll(".rule")];
+  const rules = [...worstFirst];
+  if (wanted.order !== shownOrder) {
+    if (wanted.order !== "") rules.sort((a, b) => a.dataset[wanted.order] - b.dataset[wanted.order]);
+    form.after(...rules);
+    shownOrder = wanted.order;
+  }
   rules.forEach((rule) => filterRule(rule, wanted));
   document.body.classList.toggle("uncounted", wanted.host !== "" || wanted.standing === "changed");
   form.elements.shown.value = `${rules.filter((rule) => !rule.hidden).length} of ${rules.length} rules`;
@@ -44,9 +51,13 @@ if (form) {
   // The filters live in the address after "#", so that a link can point at a view.
   for (const [name, value] of new URLSearchParams(location.hash.slice(1))) {
     const control = form.elements.namedItem(name);
-    if (control) control.value = value;
+    if (control && control.type === "checkbox") control.checked = true;
+    else if (control) control.value = value;
     if (control && control.selectedIndex < 0) control.value = "";
   }
+  const showEvidence = () => worstFirst.forEach((rule) => (rule.open = form.elements.open.checked));
+  form.elements.open.addEventListener("change", showEvidence);
+  showEvidence();
   form.hidden = false;
   form.addEventListener("submit", (event) => event.preventDefault());
   form.addEventListener("input", () => {

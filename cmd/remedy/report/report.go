@@ -1,7 +1,7 @@
 // Package report writes what a scan found in the formats that auditors and other tools read.
 //
 // Start at New, which joins the configuration's hosts with their state. A Report writes the formats that cover
-// a fleet (HTML, SARIF, JUnit), and each of its Hosts those that cover one (XCCDF, ARF, checklists).
+// a fleet (HTML, CSV, OpenMetrics, SARIF, JUnit), and each of its Hosts those that cover one (XCCDF, ARF, checklists).
 // Whatever came from a user, the content or a host passes through view.Lines, and then the format's own escaping.
 package report
 
@@ -40,9 +40,10 @@ type Unreached struct {
 // Host is one host's compliance.
 type Host struct {
 	*config.Host
-	Scanned *state.Host
-	rows    []row
-	about   About
+	Scanned  *state.Host
+	rows     []row
+	about    About
+	versions ovalVersions
 }
 
 // row is one rule on one host.
@@ -55,6 +56,7 @@ type row struct {
 	criteria *state.Criterion
 	// ineffective says that the rule passes its check, and counts as failing because it is not in effect.
 	ineffective bool
+	inEffect    *bool // nil where remedy cannot tell
 	now         time.Time
 }
 
@@ -64,7 +66,7 @@ func New(hosts []*config.Host, scanned *state.State, rules []string, about About
 	for i := range scanned.Hosts {
 		byName[scanned.Hosts[i].Name] = &scanned.Hosts[i]
 	}
-	r := &Report{About: about}
+	r, versions := &Report{About: about}, ovalVersions{}
 	for _, host := range hosts {
 		switch found := byName[host.Name]; {
 		case found == nil:
@@ -74,7 +76,8 @@ func New(hosts []*config.Host, scanned *state.State, rules []string, about About
 		case found.Status != state.OK:
 			r.Unreached = append(r.Unreached, Unreached{host.Name, string(found.Status)})
 		default:
-			r.Hosts = append(r.Hosts, newHost(host, found, rules, about))
+			h := newHost(host, found, rules, about)
+			h.versions, r.Hosts = versions, append(r.Hosts, h)
 		}
 	}
 	return r
@@ -99,7 +102,7 @@ func newHost(host *config.Host, scanned *state.Host, names []string, about About
 			r.reason = "the rule's check or values have changed since the scan: rescan"
 		default:
 			r.scanned, r.reason, r.criteria = result.Verdict(), result.Reason, result.Criteria
-			r.ineffective = result.Ineffective()
+			r.ineffective, r.inEffect = result.Ineffective(), result.InEffect
 		}
 		r.verdict, r.before = r.attested(r.scanned), r.scanned
 		if scanned.LastRun != nil {
@@ -156,6 +159,11 @@ func (r row) remarks() []string {
 	if w := r.Waiver; w != nil && !r.verdict.Met() {
 		lines = append(lines, describeWaiver(w, r.now))
 	}
+	for _, w := range r.ItemWaivers {
+		if !r.verdict.Met() {
+			lines = append(lines, describeWaiver(w, r.now))
+		}
+	}
 	if a := r.Attest; a != nil && r.scanned.Undecided() {
 		lines = append(lines, describeAttest(a, r.now))
 	}
@@ -164,20 +172,30 @@ func (r row) remarks() []string {
 
 func describeWaiver(w *config.Waiver, now time.Time) string {
 	by := ""
+	if len(w.Items) > 0 {
+		by = " for " + strings.Join(w.Items, ", ")
+	}
 	if w.Approver != "" {
-		by = " by " + w.Approver
+		by += " by " + w.Approver
 	}
 	if w.Expires.Passed(now) {
 		return view.Lines(fmt.Sprintf("A waiver%s expired on %s, and no longer applies: %s", by, w.Expires, w.Reason))
 	}
-	return view.Lines(fmt.Sprintf("Waived%s until %s: %s", by, w.Expires, w.Reason))
+	return view.Lines(fmt.Sprintf("Waived%s %s: %s", by, until(w.Expires), w.Reason))
 }
 
 func describeAttest(a *config.Attest, now time.Time) string {
 	if a.Expires.Passed(now) {
 		return view.Lines(fmt.Sprintf("An attestation by %s expired on %s, and no longer applies: %s", a.By, a.Expires, a.Evidence))
 	}
-	return view.Lines(fmt.Sprintf("Attested as %s by %s, until %s: %s", a.Status, a.By, a.Expires, a.Evidence))
+	return view.Lines(fmt.Sprintf("Attested as %s by %s, %s: %s", a.Status, a.By, until(a.Expires), a.Evidence))
+}
+
+func until(expires config.Date) string {
+	if expires == config.Never {
+		return "with no expiry"
+	}
+	return "until " + string(expires)
 }
 
 // evidence is what the scanner has to show for its verdict, as plain text.
@@ -228,14 +246,4 @@ func (h *Host) scanTime() time.Time {
 		return h.about.Now.UTC()
 	}
 	return h.Scanned.ScannedAt.UTC()
-}
-
-// content names the profile and the datastream, and any doubt that hangs over them.
-func (h *Host) content() string {
-	policy := h.Profile.Policy
-	text := fmt.Sprintf("profile %s of %s", policy.Profile.ID, strings.TrimSpace(policy.Datastream.Name+" "+policy.Datastream.Version))
-	if policy.AssumePlatform {
-		text += ", with its platform assumed: the host may not be the system that the content was written for"
-	}
-	return view.Line(text)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/url"
+	"slices"
 	"strings"
 
 	"remedy/cmd/remedy/view"
@@ -27,6 +28,9 @@ type sarifRun struct {
 			Rules   []sarifRule `json:"rules,omitempty"`
 		} `json:"driver"`
 	} `json:"tool"`
+	Properties struct {
+		Benchmarks []string `json:"benchmarks,omitempty"`
+	} `json:"properties"`
 	Invocations []sarifInvocation `json:"invocations"`
 	Results     []sarifResult     `json:"results"`
 }
@@ -43,6 +47,7 @@ type sarifRule struct {
 	Properties struct {
 		Tags     []string `json:"tags"`
 		Severity string   `json:"security-severity"`
+		Numbers  []string `json:"numbers,omitempty"`
 	} `json:"properties"`
 }
 
@@ -93,6 +98,7 @@ type sarifSuppression struct {
 // SARIF writes a SARIF 2.1.0 log with a result for each rule that fails or is undecided on a host.
 func (r *Report) SARIF(w io.Writer) error {
 	run := sarifRun{Results: []sarifResult{}, Invocations: []sarifInvocation{r.sarifInvocation()}}
+	run.Properties.Benchmarks = r.benchmarks()
 	driver := &run.Tool.Driver
 	driver.Name, driver.Version = "remedy", r.Version
 	index := map[scap.RuleID]int{}
@@ -145,7 +151,7 @@ func (r *Report) sarifInvocation() sarifInvocation {
 		note("error", h.Name, "no results: "+h.Why)
 	}
 	for _, h := range r.Hosts {
-		if h.Profile.Policy.AssumePlatform {
+		if policy := h.Profile.Policy; policy.AssumePlatform || len(policy.Deferred) > 0 {
 			note("warning", h.Name, h.content())
 		}
 	}
@@ -177,7 +183,10 @@ func newSARIFRule(rule *config.Rule) sarifRule {
 		Full:  sarifMessage(cmp.Or(prose.Description, title)),
 		Help:  sarifMessage(cmp.Or(prose.FixText, prose.Rationale, prose.Description, title)),
 	}
-	described.Properties.Tags = append([]string{"security"}, rule.STIGIDs...)
+	// GitHub shows ten of a rule's tags, and refuses a file that has many more.
+	const mostTags = 10
+	tags := slices.Concat([]string{"security"}, rule.STIGIDs, numbersOf(rule, scap.CIS, scap.NIST))
+	described.Properties.Tags, described.Properties.Numbers = tags[:min(len(tags), mostTags)], numbersOf(rule, frameworks()...)
 	_, described.Properties.Severity = sarifSeverity(rule.Severity)
 	return described
 }

@@ -16,14 +16,12 @@ import (
 	"remedy/config/scap"
 )
 
-const xccdfNamespace = "http://checklists.nist.gov/xccdf/1.2"
-
 // XCCDF writes the benchmark with the host's TestResult in it, as "oscap xccdf eval --results" does.
 func (h *Host) XCCDF(w io.Writer) error {
 	if _, err := io.WriteString(w, xml.Header); err != nil {
 		return err
 	}
-	return h.Profile.Policy.Datastream.WriteBenchmark(w, append(h.siteRules(), serialize(h.testResult())...))
+	return h.Profile.Policy.Datastream.WriteBenchmark(w, append(h.siteRules(), serialize(h.testResult(nil))...))
 }
 
 var notInID = regexp.MustCompile(`[^A-Za-z0-9_.-]`)
@@ -37,7 +35,7 @@ func xccdfID(rule *config.Rule) string {
 
 // siteRules is a group for the benchmark, without which results for the site's own rules would not be valid.
 func (h *Host) siteRules() []byte {
-	group := element("Group", "xmlns", xccdfNamespace, "id", "xccdf_remedy.site_group_site")
+	group := element("Group", "xmlns", scap.XCCDFNamespace, "id", "xccdf_remedy.site_group_site")
 	add(group, "title", "The site's own rules")
 	for _, r := range h.rows {
 		if r.Content == nil {
@@ -52,10 +50,11 @@ func (h *Host) siteRules() []byte {
 	return serialize(group)
 }
 
-func (h *Host) testResult() *etree.Element {
+// testResult points each rule at the OVAL results that the same file holds for it, if any.
+func (h *Host) testResult(inFile map[scap.RuleID]*ovalResults) *etree.Element {
 	policy, at := h.Profile.Policy, h.scanTime().Format(time.RFC3339)
 	ds := policy.Datastream
-	result := element("TestResult", "xmlns", xccdfNamespace, "id", "xccdf_remedy_testresult_scan",
+	result := element("TestResult", "xmlns", scap.XCCDFNamespace, "id", "xccdf_remedy_testresult_scan",
 		"start-time", at, "end-time", at, "version", ds.Version, "test-system", "cpe:/a:remedy:remedy:"+h.about.Version)
 	add(result, "benchmark", "", "href", "#"+ds.BenchmarkID, "id", ds.BenchmarkID)
 	add(result, "title", "remedy's scan of "+h.Name)
@@ -71,7 +70,7 @@ func (h *Host) testResult() *etree.Element {
 	}
 	verdicts := map[scap.RuleID]scap.Verdict{}
 	for _, r := range h.rows {
-		verdicts[r.ID] = r.addResult(result, at)
+		verdicts[r.ID] = r.addResult(result, at, inFile[r.ID])
 	}
 	for _, rule := range ds.Rules {
 		if verdicts[rule.ID] == "" {
@@ -109,7 +108,7 @@ func (h *Host) addTarget(result *etree.Element) {
 
 // addResult returns the result that stands after overrides. A waived rule is informational: XCCDF has no
 // "waived", and it does not pass.
-func (r row) addResult(parent *etree.Element, at string) scap.Verdict {
+func (r row) addResult(parent *etree.Element, at string, results *ovalResults) scap.Verdict {
 	el := add(parent, "rule-result", "", "idref", xccdfID(r.Rule), "time", at, "severity", string(cmp.Or(r.Severity, scap.SeverityUnknown)))
 	final := r.verdict
 	if r.standing() == waived {
@@ -143,7 +142,13 @@ func (r row) addResult(parent *etree.Element, at string) scap.Verdict {
 	}
 	if r.Content != nil && r.Content.Check.Check.OVAL != nil {
 		check := r.Content.Check.Check.OVAL
-		add(add(el, "check", "", "system", scap.SystemOVAL), "check-content-ref", "", "href", string(check.Href), "name", string(check.Definition))
+		ref := add(add(el, "check", "", "system", scap.SystemOVAL), "check-content-ref", "", "href", string(check.Href))
+		if results != nil {
+			ref.CreateAttr("href", "#"+results.id)
+		}
+		if check.Definition != "" {
+			ref.CreateAttr("name", string(check.Definition))
+		}
 	}
 	return final
 }

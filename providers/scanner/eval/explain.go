@@ -64,7 +64,7 @@ func (e *Evaluator) explainDefinition(definition *oval.Definition, comment strin
 
 func (e *Evaluator) explainTest(test *oval.Test, comment string) state.Criterion {
 	wants := e.wants(test)
-	criterion := state.Criterion{Comment: cmp.Or(comment, meaningful(test.Comment), wants[0]), Wants: wants}
+	criterion := state.Criterion{Test: test.ID, Comment: cmp.Or(comment, meaningful(test.Comment), wants[0]), Wants: wants}
 	if e.host != nil && test.Object != "" {
 		criterion.Found = e.found(test)
 	}
