@@ -65,24 +65,15 @@ func (r *hostRun) postponeAccepted() {
 // fixLast runs the postponed fixes over the connection that is open, since there may be no other. The guard
 // still checks all but the hazards that the site has accepted.
 func (r *hostRun) fixLast(ctx context.Context) error {
-	checkLogin, checkHealth := true, true
+	var accepted []sid.SID
 	blocked := r.settledRules()
 	for _, step := range r.last {
 		if r.waits(&step, blocked) {
 			blocked[step.Rule] = true
 			continue
 		}
-		checkLogin = checkLogin && !slices.ContainsFunc(step.Accept, cutsOff)
-		checkHealth = checkHealth && !slices.Contains(step.Accept, sid.HealthcheckBroken)
-		ran, hurt, err := r.trial(ctx, []plan.Step{step}, acceptedByAny, func(ctx context.Context) (hurt *harm) {
-			if checkLogin {
-				hurt = r.proveLogin(ctx)
-			}
-			if checkHealth && hurt == nil {
-				hurt = r.proveHealth(ctx)
-			}
-			return hurt
-		})
+		accepted = append(accepted, step.Accept...)
+		ran, hurt, err := r.trial(ctx, []plan.Step{step}, acceptedByAny, r.proofOf(r.host.Healthchecks, accepted))
 		if err != nil {
 			return err
 		}

@@ -29,13 +29,14 @@ func (r *hostRun) fixNow(ctx context.Context) error {
 // decided counts the rules whose fix is kept, undone or postponed. A round that adds none is the last.
 func (r *hostRun) decided() int { return len(r.attempts) + len(r.settled) + len(r.last) }
 
-// admit tries the steps. If they hurt the host it undoes them, and tries each half of those that ran, until
-// the rules at fault stand alone. whole says that all were kept at the first try.
+// admit tries the steps. If the guard had to undo them all, as when they cut the connection and so its search, it
+// tries each half of those that ran, until the rules at fault stand alone. whole says that all were kept at the first try.
 func (r *hostRun) admit(ctx context.Context, steps []plan.Step, check proof) (whole bool, err error) {
+	blamed := r.blamed
 	ran, hurt, err := r.trial(ctx, steps, acceptedInPlace, check)
 	switch {
 	case err != nil || hurt == nil:
-		return err == nil, err
+		return err == nil && r.blamed == blamed, err
 	case len(ran) == 1:
 		r.blame(ran[0], hurt)
 		return false, nil
@@ -81,6 +82,7 @@ func hasRule(steps []plan.Step, rule scap.RuleID) bool {
 }
 
 func (r *hostRun) blame(step plan.Step, hurt *harm) {
+	r.blamed++
 	if slices.Contains(step.Accept, hurt.hazard) && comesLast(hurt.hazard) {
 		r.last = append(r.last, step)
 		return

@@ -146,6 +146,8 @@ type hostRun struct {
 	kept []string
 	// beforeFamilies holds back the fixes that come last.
 	beforeFamilies bool
+	// blamed counts the fixes that the guard has undone.
+	blamed int
 	// last holds fixes that cut off the controller with the site's consent.
 	last   []plan.Step
 	result Applied

@@ -213,12 +213,13 @@ func TestAcceptingOneHazardWaivesNoOther(t *testing.T) {
 	s.expect(s.apply(p), executor.Incomplete, "a rule_undone")
 }
 
-func TestTheSearchForAHarmfulFixInstallsOnlyOnceMore(t *testing.T) {
+func TestTheSearchForAFixThatCutsTheConnectionInstallsOnlyOnceMore(t *testing.T) {
 	s := newSite(t, nil, "")
-	s.follow(scripted.Script{Failing: failing("a", "b", "c", "d"), Fixes: []scripted.Fix{{Rule: "b", Causes: causes(scripted.BadSSHDConfig)}}})
+	s.follow(scripted.Script{Failing: failing("a", "b", "c", "d"), Fixes: []scripted.Fix{{Rule: "d", Causes: causes(scripted.DropsPackets)}}})
 	p := s.plan()
 	p.Hosts[0].Changes[0].Step.Install = &plan.Install{Manager: plan.Apt, Packages: []string{"a"}}
-	s.expect(s.apply(p), executor.Incomplete, "b rule_undone", "a rule_fixed", "c rule_fixed", "d rule_fixed")
+	s.expect(s.apply(p), executor.Incomplete,
+		"watchdog_fired", "watchdog_fired", "d rule_undone", "a rule_fixed", "b rule_fixed", "c rule_fixed")
 	installs := slices.DeleteFunc(s.events, func(e state.Event) bool { return e.Kind != state.Fixing || e.Rule != "a" })
 	if len(installs) != 2 {
 		t.Errorf("the package was installed %d times", len(installs))

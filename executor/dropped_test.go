@@ -197,3 +197,7 @@ func TestAnOutageIsNotBlamedOnTheRuleThatItMeets(t *testing.T) {
 func restoredVM(events []state.Event) bool {
 	return slices.ContainsFunc(events, func(e state.Event) bool { return e.Kind == state.Restoring && strings.HasPrefix(e.Detail, "snapshot") })
 }
+
+func (d dropping) Undo(ctx context.Context, selection wire.Selection) (wire.Report, error) {
+	return ask(d, func() (wire.Report, error) { return d.Agent.Undo(ctx, selection) })
+}

@@ -95,4 +95,4 @@ func closed(ch <-chan struct{}) bool {
 }
 
 // listSome joins the first few names, and counts the rest.
-func listSome(names []string) string { return phrase.Some(names, 8) }
+func listSome[Name ~string](names []Name) string { return phrase.Some(names, 8) }

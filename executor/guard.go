@@ -31,10 +31,19 @@ type guarded struct {
 	// name and a number name its checkpoint. rehearsed lists the paths that it is known to write.
 	name      string
 	rehearsed []string
-	// make changes the host. It returns whether it did, and the hazards that the site accepts for what it did.
-	make func(ctx context.Context) (changed bool, accepted []sid.SID, err error)
+	make      func(ctx context.Context) (made, error)
 	// check looks for harm once the daemons are reloaded.
 	check proof
+	// mend, if set, may remove the harm by undoing only part of the change. Otherwise all of it is undone.
+	mend func(ctx context.Context, checkpoint wire.Checkpoint, hurt *harm) error
+}
+
+// made is what a guarded change has done.
+type made struct {
+	changed bool
+	// accepted lists the hazards that it may cause, and stopped the units that it was meant to stop.
+	accepted []sid.SID
+	stopped  []string
 }
 
 // guardTime is how long the host waits for a guarded change to be confirmed.
@@ -53,8 +62,7 @@ func (s *session) guard(ctx context.Context, change guarded) (kept wire.Checkpoi
 }
 
 func (s *session) guardOnce(ctx context.Context, change guarded) (wire.Checkpoint, *harm, error) {
-	s.checkpoints++
-	checkpoint, err := s.takeCheckpoint(ctx, snapshot.NewName(s.run, fmt.Sprintf("%s.%d", change.name, s.checkpoints)), change.rehearsed)
+	checkpoint, err := s.nextCheckpoint(ctx, change.name, change.rehearsed)
 	if err != nil {
 		return checkpoint, nil, err
 	}
@@ -81,16 +89,23 @@ func (s *session) guardOnce(ctx context.Context, change guarded) (wire.Checkpoin
 	return checkpoint, hurt, nil
 }
 
+func (s *session) nextCheckpoint(ctx context.Context, name string, rehearsed []string) (wire.Checkpoint, error) {
+	s.checkpoints++
+	return s.takeCheckpoint(ctx, snapshot.NewName(s.run, fmt.Sprintf("%s.%d", name, s.checkpoints)), rehearsed)
+}
+
 // tryChange makes the change, and confirms it unless it finds harm.
 func (s *session) tryChange(ctx context.Context, checkpoint wire.Checkpoint, change guarded) (*harm, error) {
-	changed, accepted, err := change.make(ctx)
+	did, err := change.make(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if changed {
-		if hurt := s.examine(ctx, wire.Settling{Since: checkpoint, Accept: accepted}, change.check); hurt != nil {
-			return hurt, nil
-		}
+	var hurt *harm
+	if did.changed {
+		hurt = s.examine(ctx, wire.Settling{Since: checkpoint, Accept: did.accepted, Stopped: did.stopped}, change.check)
+	}
+	if hurt != nil && (hurt.inconclusive || change.mend == nil || change.mend(ctx, checkpoint, hurt) != nil) {
+		return hurt, nil
 	}
 	return nil, s.agent.Confirm(ctx, checkpoint)
 }
@@ -127,7 +142,7 @@ func (s *session) endedByWatchdog(ctx context.Context, checkpoint wire.Checkpoin
 	if !found {
 		return false
 	}
-	now, err := s.agent.Record(ctx, journal.Record{Kind: journal.Outcome, SID: sid.WatchdogFired})
+	now, err := s.agent.Record(ctx, journal.Record{Kind: journal.Outcome, SID: sid.WatchdogFired, Detail: "the controller got back in"})
 	return err == nil && now.Time.Sub(fired.Time) < loginTime
 }
 
@@ -146,7 +161,7 @@ func (s *session) takeBack(ctx context.Context, checkpoint wire.Checkpoint, chec
 		}
 	}
 	if err == nil {
-		err = s.proveRecovered(ctx, check)
+		err = s.pastPenalty(check)(ctx).cause()
 	}
 	if err != nil {
 		return sid.HostLost.Errorf("the host is not well, and undoing the changes did not bring it back: %w", err)

@@ -5,6 +5,7 @@ import (
 
 	"remedy/config"
 	"remedy/executor/rollout"
+	"remedy/planner/sid"
 )
 
 // Options steer a command that changes hosts, and the recovery that comes before it.
@@ -18,6 +19,8 @@ type Options struct {
 	RestoreOld bool
 	// RetryFailed runs a family again that has failed on the host under the same configuration.
 	RetryFailed bool
+	// Accept lists the hazards that a rollback may cause.
+	Accept []sid.SID
 	// Wait waits for a closed window. IgnoreWindow is the reason for not heeding it.
 	Wait         bool
 	IgnoreWindow string

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
+	"remedy/config"
 	"remedy/planner/sid"
 	"remedy/providers/agent"
 	"remedy/providers/transport"
@@ -26,11 +28,19 @@ type harm struct {
 type proof func(context.Context) *harm
 
 // prove makes a new login, gets root, and runs the healthchecks.
-func (s *session) prove(ctx context.Context) *harm {
-	if hurt := s.proveLogin(ctx); hurt != nil {
+func (s *session) prove(ctx context.Context) *harm { return s.proofOf(s.host.Healthchecks, nil)(ctx) }
+
+// proofOf is prove with the given healthchecks, and without what the accepted hazards would fail.
+func (s *session) proofOf(checks []config.Healthcheck, accepted []sid.SID) proof {
+	return func(ctx context.Context) (hurt *harm) {
+		if !slices.ContainsFunc(accepted, cutsOff) {
+			hurt = s.proveLogin(ctx)
+		}
+		if hurt == nil && !slices.Contains(accepted, sid.HealthcheckBroken) {
+			hurt = s.proveHealth(ctx, checks)
+		}
 		return hurt
 	}
-	return s.proveHealth(ctx)
 }
 
 // prover is prove for a search among fixes. A firewall shows only as a time-out, once for each halving, so
@@ -47,12 +57,12 @@ func (s *session) prover() proof {
 		if timedOut {
 			limit = min(max(shortest, allowance*s.World.Now().Sub(start)), loginTime)
 		}
-		return s.proveHealth(ctx)
+		return s.proveHealth(ctx, s.host.Healthchecks)
 	}
 }
 
-func (s *session) proveHealth(ctx context.Context) *harm {
-	if err := s.healthy(ctx); err != nil {
+func (s *session) proveHealth(ctx context.Context, checks []config.Healthcheck) *harm {
+	if err := s.pass(ctx, checks); err != nil {
 		return &harm{hazard: sid.HealthcheckBroken, err: err}
 	}
 	return nil
@@ -80,15 +90,18 @@ func (s *session) proveLoginWithin(ctx context.Context, limit time.Duration) *ha
 	}
 }
 
-// proveRecovered bears with a host that turns connections away, as sshd does for a while after the few
+// pastPenalty makes a proof bear with a host that turns connections away, as sshd does for a while after the few
 // refused logins that it takes to find a rule at fault.
-func (s *session) proveRecovered(ctx context.Context, check proof) error {
-	var hurt *harm
-	try := func(time.Duration) error {
-		hurt = check(ctx)
-		return hurt.cause()
+func (s *session) pastPenalty(check proof) proof {
+	return func(ctx context.Context) (hurt *harm) {
+		try := func(time.Duration) error {
+			hurt = check(ctx)
+			return hurt.cause()
+		}
+		turnedAway := func(error) bool { return hurt.hazard == sid.FirewallShutsOut }
+		_ = s.retry(ctx, penaltyTime, try, pauseIf(turnedAway, 0)) // hurt has the last error
+		return hurt
 	}
-	return s.retry(ctx, penaltyTime, try, pauseIf(func(error) bool { return hurt.hazard == sid.FirewallShutsOut }, 0))
 }
 
 // cause is nil for no harm.

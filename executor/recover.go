@@ -110,7 +110,7 @@ func (s *session) resolveBooted(ctx context.Context, checkpoint wire.Checkpoint,
 	if !s.connected() {
 		return "", errors.Join(agent.ErrLost, unwell)
 	}
-	outcome := journal.Record{Run: checkpoint.Run, Kind: journal.FamilyDone, Family: family.Name, SID: sid.RunRecovered}
+	outcome := journal.Record{Run: checkpoint.Run, Kind: journal.FamilyDone, Family: family.Name, Rules: family.Rules, SID: sid.RunRecovered}
 	if unwell != nil {
 		outcome.Kind, outcome.SID, outcome.Plan = journal.FamilyFailed, sid.FamilyHealthFailed, s.host.Digest
 	}

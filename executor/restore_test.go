@@ -95,12 +95,13 @@ func TestSignsOfLifeWithoutALoginForbidARestore(t *testing.T) {
 			}
 			s := vmSite(t, blocks, scripted.Fix{})
 			s.onEvent = func(event state.Event) {
-				switch {
-				case event.Kind == state.Rebooting:
+				switch event.Kind {
+				case state.Rebooting:
 					s.refuse = func() error { return tc.login }
-				case event.Kind == state.Restoring:
+				case state.Restoring:
 					s.refuse = nil
 					s.follow(scripted.Script{Faults: causes(scripted.Down)}) // the host is taken to be as silent as it seemed
+				default:
 				}
 			}
 			s.apply(s.plan())

@@ -83,7 +83,7 @@ func (s *session) revive(ctx context.Context, unreachable error) error {
 		return nil
 	}
 	// Someone may now be mending the host at its console, so no later run restores it unasked.
-	called := journal.Record{Run: handle.Name.Run(), Kind: journal.Outcome, Family: family.Name, SID: sid.FamilyRollbackFailed}
+	called := journal.Record{Run: handle.Name.Run(), Kind: journal.Outcome, SID: sid.FamilyRollbackFailed, Detail: "a person was called"}
 	if s.diedWith(handle) {
 		err = errors.Join(err, s.record(ctx, called))
 	}

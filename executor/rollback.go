@@ -3,68 +3,189 @@ package executor
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
+	"strings"
 
+	"remedy/config"
+	"remedy/config/scap"
+	"remedy/executor/rollout"
 	"remedy/planner/sid"
 	"remedy/planner/state"
 	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
 )
 
-// Rollback carries out the plan, in or out of a window. The result is in the order of its hosts.
-func (e *Executor) Rollback(ctx context.Context, p RollbackPlan, opts Options) []Outcome {
-	run, outcomes := journal.NewRunID(e.World.Now()), make([]Outcome, len(p.Hosts))
-	forEach(p.Hosts, func(i int, h HostRollback) {
-		outcomes[i] = Done
-		if !h.HasWork() {
-			if h.Problem != nil {
-				outcomes[i] = Refused
-			}
-			return
-		}
-		s := e.newSession(h.Host, run, opts)
-		defer s.tell(state.Event{Kind: state.Finished})
-		last := journal.Record{SID: sid.RolledBack, Detail: "of run " + string(p.Run)}
-		err := s.begin(ctx, wire.Start{Verb: journal.Rollback})
-		if err == nil && h.Idle == "" {
-			outcomes[i], err = s.rollBack(ctx, p.Run)
-		}
-		err = s.undrainAfter(ctx, err)
-		err = errors.Join(err, s.end(ctx, lastRecord(err, last)))
-		if err != nil {
-			s.raise(findingOf(err))
-			outcomes[i] = max(outcomes[i], outcomeOf(findingOf(err)))
-		}
-	})
-	return outcomes
+// RolledBack is the end of a rollback for one host.
+type RolledBack struct {
+	Host    *config.Host
+	Outcome Outcome
+	// Rules are those whose changes are now undone.
+	Rules []scap.RuleID
 }
 
-func (s *session) rollBack(ctx context.Context, id journal.RunID) (Outcome, error) {
-	point, idle, err := startOf(s.status, id)
-	if err != nil || idle != "" {
-		return Done, err
+// Rollback carries out the plan, in or out of a window. Like an apply, it goes through the rollout, the drain and
+// the guard. The result is in the order of the plan's hosts.
+func (e *Executor) Rollback(ctx context.Context, p RollbackPlan, opts Options) []RolledBack {
+	run, results := journal.NewRunID(e.World.Now()), make([]RolledBack, len(p.Hosts))
+	runs := map[*config.Host]*rollbackRun{}
+	var working []*config.Host
+	for i, h := range p.Hosts {
+		results[i] = RolledBack{Host: h.Host, Outcome: Done}
+		switch {
+		case h.Problem != nil:
+			results[i].Outcome = Refused
+		case h.HasWork():
+			runs[h.Host] = &rollbackRun{session: e.newSession(h.Host, run, opts), planned: h, ofRun: p.Run, result: &results[i]}
+			working = append(working, h.Host)
+		}
 	}
-	s.tell(state.Event{Kind: state.Restoring, Detail: "run " + string(id)})
-	report, err := s.agent.Restore(ctx, point)
+	notStarted, err := rollout.Run(ctx, opts.Rollout, working, func(ctx context.Context, host *config.Host) rollout.Outcome {
+		return runs[host].rollBack(ctx)
+	})
+	for _, host := range notStarted {
+		runs[host].finish(sid.RolloutStopped.Errorf("not started: %w", err))
+	}
+	return results
+}
+
+// rollbackRun is the rollback of one host.
+type rollbackRun struct {
+	*session
+	planned HostRollback
+	// ofRun is the run to take back from a host that was down when the rollback was planned.
+	ofRun  journal.RunID
+	result *RolledBack
+	// tried says that the undo was begun, and refused that the guard has put the rules in place again.
+	tried, refused bool
+}
+
+func (r *rollbackRun) rollBack(ctx context.Context) rollout.Outcome {
+	if closed(r.opts.Stop) {
+		r.finish(sid.RunInterrupted.Findingf("stopped before the host was started"))
+		return rollout.Untried
+	}
+	last := journal.Record{SID: sid.RunRecovered}
+	err := r.begin(ctx, wire.Start{Verb: journal.Rollback})
+	if err == nil {
+		last, err = r.undo(ctx, last)
+	}
+	err = r.undrainAfter(ctx, err)
+	endErr := r.end(ctx, lastRecord(err, last))
+	r.finish(errors.Join(err, endErr))
+	return Applied{Outcome: r.result.Outcome, RolledBack: r.refused, Changed: r.tried || r.outOfService}.forRollout()
+}
+
+func (r *rollbackRun) finish(err error) {
 	if err != nil {
-		return Done, err
+		r.raise(findingOf(err))
+		r.result.Outcome = max(r.result.Outcome, outcomeOf(findingOf(err)))
 	}
-	s.tellLeftovers(report)
-	if hurt := s.prove(ctx); hurt != nil {
-		return Done, sid.HostLost.Findingf("after the rollback of run %s, %v", id, hurt.err)
+	r.tell(state.Event{Kind: state.Finished})
+}
+
+// selections are the planned ones, less those that the recovery has just completed.
+func (r *rollbackRun) selections() ([]wire.Selection, error) {
+	if r.planned.Down {
+		undo, _, err := RollbackRequest{Run: r.ofRun}.resolve(r.status, r.host)
+		return undo, err
 	}
-	if report.Incomplete {
-		s.raise(sid.RollbackLeftovers.Findingf("run %s is only partly undone", id).
-			WithWayOut("Mend the causes above, and run remedy rollback " + string(id) + " again."))
-		return Incomplete, nil
+	history := r.status.History()
+	return slices.DeleteFunc(slices.Clone(r.planned.Undo), func(s wire.Selection) bool { return nothingToUndo(history, s.Run) != "" }), nil
+}
+
+// undo takes the rules back behind the guard, and returns the record that the run ends with.
+func (r *rollbackRun) undo(ctx context.Context, ifIdle journal.Record) (journal.Record, error) {
+	selections, err := r.selections()
+	if err != nil || len(selections) == 0 {
+		return ifIdle, err
 	}
-	s.raise(sid.RolledBack.Findingf("run %s: %d undone, %d kept, %d not undone", id, report.Undone.Len(), report.Kept.Len(), report.Left.Len()))
+	// A check that fails already may be the very reason for the rollback, so the guard cannot ask for it.
+	passing, failing := r.sortChecks(ctx)
+	if err := r.drain(ctx); err != nil {
+		return ifIdle, err
+	}
+	what := describe(selections)
+	r.tell(state.Event{Kind: state.Restoring, Detail: what})
+	var report wire.Report
+	takeBack := func(ctx context.Context) (_ made, err error) {
+		r.tried = true
+		report, err = undoEach(ctx, r.agent.Undo, selections)
+		return made{changed: true, accepted: r.opts.Accept, stopped: startedUnits(report)}, err
+	}
+	_, hurt, err := r.guard(ctx, guarded{name: "rollback", make: takeBack, check: r.proofOf(passing, r.opts.Accept)})
+	if err != nil {
+		return ifIdle, err
+	}
+	if hurt != nil {
+		return r.tellRefused(what, hurt), nil
+	}
+	last := r.tellUndone(what, report)
+	if err := r.pass(ctx, failing); err != nil && !slices.Contains(r.opts.Accept, sid.HealthcheckBroken) {
+		return last, sid.HostLost.Errorf("the rollback has not made the host well: as before, %w", err)
+	}
+	// The guard has just proven the host, with whatever the operator accepts.
+	return last, r.undrain(ctx)
+}
+
+// startedUnits lists the units that the undone fixes had started, and that are now meant to be stopped.
+func startedUnits(report wire.Report) (units []string) {
+	for _, change := range report.Undone.List {
+		if change.Subject == wire.Unit && change.Action == wire.Added {
+			units = append(units, change.Name)
+		}
+	}
+	return units
+}
+
+func describe(selections []wire.Selection) string {
+	var parts []string
+	for _, selection := range selections {
+		part := "run " + string(selection.Run)
+		if len(selection.Rules) > 0 {
+			part = listSome(selection.Rules) + " of " + part
+		}
+		parts = append(parts, part)
+	}
+	return strings.Join(parts, ", and ")
+}
+
+func (r *rollbackRun) tellRefused(what string, hurt *harm) journal.Record {
+	r.refused, r.result.Outcome = true, Incomplete
+	f := sid.RollbackRefused.Findingf("%s is in place again, since without it %v", what, hurt.err)
+	if !hurt.inconclusive && hurt.hazard != sid.HostFailed {
+		f = f.WithWayOut(fmt.Sprintf("Remove what has come to depend on it, take back fewer rules with --rule, or go ahead with --accept %d.", hurt.hazard))
+	}
+	r.raise(f)
+	return journal.Record{SID: f.SID, Detail: f.Detail}
+}
+
+// tellUndone says "rolled back" only if all that was asked for is.
+func (r *rollbackRun) tellUndone(what string, report wire.Report) journal.Record {
+	r.tellLeftovers(report)
+	for _, rule := range report.Rules {
+		if rule.Stays != "" {
+			event := eventOf(sid.RollbackLeftovers.Findingf("not undone: %s", rule.Stays))
+			event.Rule = rule.Rule
+			r.tell(event)
+		} else if rule.Rule != "" {
+			r.result.Rules = append(r.result.Rules, rule.Rule)
+		}
+	}
+	counts := fmt.Sprintf("%d undone, %d kept, %d not undone", report.Undone.Len(), report.Kept.Len(), report.Left.Len())
+	f := sid.RolledBack.Findingf("%s: %s", what, counts)
+	if !report.Back() {
+		f = sid.RollbackLeftovers.Findingf("%s is not wholly undone: %s", what, counts).
+			WithWayOut("Its before-images are kept. Mend the causes above, or roll back the later run first, and roll back again.")
+	}
+	r.raise(f)
 	if report.RebootNeeded {
-		s.raise(sid.RebootPending.Findingf("the running system keeps some of the run's settings until it is rebooted"))
+		r.raise(sid.RebootPending.Findingf("the running system keeps some of the undone settings until it is rebooted"))
 	}
-	if report.Left.Len() > 0 {
-		return Incomplete, nil
+	if !report.Back() {
+		r.result.Outcome = Incomplete
 	}
-	return Done, nil
+	return journal.Record{SID: f.SID, Detail: "of " + what}
 }
 
 // tellLeftovers raises one finding for each reason that a change stays.

@@ -6,16 +6,28 @@ import (
 	"slices"
 
 	"remedy/config"
+	"remedy/config/scap"
 	"remedy/planner"
 	"remedy/planner/sid"
 	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
 )
 
-// RollbackPlan is what undoing one run would do.
+// RollbackRequest says what to take back.
+type RollbackRequest struct {
+	// Run is empty for the last apply that any of the hosts had or, with Rules, for the last that fixed each of them.
+	Run journal.RunID
+	// Rules are names or patterns, as --rule takes them. None means the whole run. A rule that the configuration no
+	// longer has goes by its id.
+	Rules []string
+}
+
+// RollbackPlan is what a rollback would do.
 type RollbackPlan struct {
-	// Run is empty if no host has had one.
-	Run   journal.RunID
+	// Run is empty if no host has had one, or if the rules come from several.
+	Run journal.RunID
+	// Rules are those of the request.
+	Rules []string
 	Hosts []HostRollback
 }
 
@@ -25,8 +37,10 @@ type HostRollback struct {
 	Problem *sid.Finding
 	// Idle says why there is nothing to undo, if there is not.
 	Idle string
-	// Recover says that a run did not end, and is recovered first. If the host is Down, that restores its VM.
+	// Recover says that a run did not end, and is recovered first. If the host is Down, that restores its snapshot.
 	Recover, Down bool
+	// Undo is what to take back, the newest run first. For a host that is Down, it is not known yet.
+	Undo []wire.Selection
 	// Later lists the applies since, whose changes stay.
 	Later  []journal.RunID
 	Report wire.Report
@@ -35,38 +49,65 @@ type HostRollback struct {
 // HasWork reports whether the rollback would touch the host.
 func (h HostRollback) HasWork() bool { return h.Problem == nil && (h.Idle == "" || h.Recover) }
 
-// PlanRollback asks the hosts what undoing a run would do. An empty run is the last apply that any of them had.
-// Targets that are narrowed to some rules have only the runs that touched them, and none is undone that fixed others too.
-func (e *Executor) PlanRollback(ctx context.Context, hosts []planner.Target, run journal.RunID) (RollbackPlan, error) {
+// PlanRollback asks the hosts what a rollback would do, and changes nothing.
+func (e *Executor) PlanRollback(ctx context.Context, hosts []planner.Target, request RollbackRequest) (RollbackPlan, error) {
 	journals := e.Journals(ctx, hosts)
-	p := RollbackPlan{Run: run, Hosts: make([]HostRollback, len(hosts))}
-	left := make([]journal.RunID, len(hosts))
+	if err := request.check(journals); err != nil {
+		return RollbackPlan{}, err
+	}
+	// Of a host that is down, nobody can tell which rules a run has fixed.
+	leftBy := make([]journal.RunID, len(hosts))
 	forEach(journals, func(i int, j Journal) {
-		// Of a host that is down, nobody can tell which rules a run has fixed.
-		if j.Problem != nil && j.Problem.SID == sid.HostUnreachable && !j.Host.Narrowed() {
-			if handle, found := e.newSession(j.Host.Host, "", Options{}).leftSnapshot(ctx); found {
-				left[i] = handle.Name.Run()
-			}
+		if j.Problem != nil && j.Problem.SID == sid.HostUnreachable && len(request.Rules) == 0 {
+			handle, _ := e.newSession(j.Host.Host, "", Options{}).leftSnapshot(ctx)
+			leftBy[i] = handle.Name.Run()
 		}
 	})
-	known := run == ""
-	for i, j := range journals {
-		_, found := j.History().Find(run)
-		known = known || found || j.Problem != nil
-		if run == "" {
-			p.Run = max(p.Run, left[i], lastApply(j.Runs()))
+	if request.Run == "" && len(request.Rules) == 0 {
+		for i, j := range journals {
+			request.Run = max(request.Run, leftBy[i], lastApply(j.History()))
 		}
 	}
-	if !known {
-		return p, fmt.Errorf("no host has had run %s; \"remedy history\" lists the runs", run)
-	}
+	p := RollbackPlan{Run: request.Run, Rules: request.Rules, Hosts: make([]HostRollback, len(hosts))}
 	forEach(journals, func(i int, j Journal) {
-		p.Hosts[i] = (HostRollback{Host: j.Host.Host, Recover: true, Down: true})
-		if left[i] == "" {
-			p.Hosts[i] = e.previewRollback(ctx, j, p.Run)
+		if leftBy[i] != "" {
+			p.Hosts[i] = HostRollback{Host: j.Host.Host, Recover: true, Down: true}
+		} else {
+			p.Hosts[i] = e.previewRollback(ctx, j, request)
 		}
 	})
+	if runs := p.runs(); len(runs) == 1 {
+		p.Run = runs[0]
+	}
 	return p, nil
+}
+
+func (p RollbackPlan) runs() (runs []journal.RunID) {
+	for _, h := range p.Hosts {
+		for _, selection := range h.Undo {
+			runs = append(runs, selection.Run)
+		}
+	}
+	slices.Sort(runs)
+	return slices.Compact(runs)
+}
+
+// check refuses a run or a rule that neither the configuration nor any host knows.
+func (r RollbackRequest) check(journals []Journal) error {
+	hadRun := func(j Journal) bool {
+		_, found := j.History().Find(r.Run)
+		return found || j.Problem != nil
+	}
+	if r.Run != "" && !slices.ContainsFunc(journals, hadRun) {
+		return fmt.Errorf("no host has had run %s; \"remedy history\" lists the runs", r.Run)
+	}
+	hosts, unknown := make([]*config.Host, len(journals)), slices.Clone(r.Rules)
+	for i, j := range journals {
+		hosts[i] = j.Host.Host
+		history := j.History()
+		unknown = slices.DeleteFunc(unknown, func(name string) bool { return lastToFix(history, scap.RuleID(name)) != "" })
+	}
+	return config.CheckRuleNames(hosts, unknown)
 }
 
 // lastApply counts a run that failed or was undone too: a rollback that is meant for it must
@@ -80,28 +121,21 @@ func lastApply(history journal.History) journal.RunID {
 	return ""
 }
 
-func (e *Executor) previewRollback(ctx context.Context, j Journal, id journal.RunID) HostRollback {
+func (e *Executor) previewRollback(ctx context.Context, j Journal, request RollbackRequest) HostRollback {
 	h := HostRollback{Host: j.Host.Host, Problem: j.Problem}
 	if j.Problem != nil {
 		return h
 	}
 	history := j.History()
-	h.Recover = len(history.Unfinished()) > 0
-	point, idle, err := startOf(j.Status, id)
-	if j.Host.Narrowed() && err == nil && (idle == "" || id == "") {
-		idle, err = onlyFor(j, id)
-	}
-	h.Idle = idle
-	if err == nil && idle == "" {
-		err = e.visitRunning(ctx, j.Host.Host, func(ctx context.Context, agent Agent) (err error) {
-			h.Report, err = agent.Preview(ctx, point)
+	h.Recover = hasLeftovers(leftovers(history, h.Host))
+	var err error
+	h.Undo, h.Idle, err = request.resolve(j.Status, h.Host)
+	if len(h.Undo) > 0 {
+		h.Later = appliesAfter(history, h.Undo[0].Run)
+		err = e.visitRunning(ctx, h.Host, func(ctx context.Context, agent Agent) (err error) {
+			h.Report, err = undoEach(ctx, agent.PreviewUndo, h.Undo)
 			return err
 		})
-		for _, run := range history[slices.IndexFunc(history, func(r journal.Run) bool { return r.ID == id })+1:] {
-			if len(run.Fixed)+len(run.Families) > 0 && run.RolledBackBy == "" {
-				h.Later = append(h.Later, run.ID)
-			}
-		}
 	}
 	if err != nil {
 		h.Problem = new(findingOf(err))
@@ -109,45 +143,34 @@ func (e *Executor) previewRollback(ctx context.Context, j Journal, id journal.Ru
 	return h
 }
 
-// onlyFor refuses to undo a run for some of its rules. Before-images are kept by run, and fixes share files.
-func onlyFor(j Journal, id journal.RunID) (idle string, err error) {
-	run, touched := j.Runs().Find(id)
-	if !touched {
-		return "those rules were not fixed on it", nil
-	}
-	var others []string
-	selected := j.Host.RuleIDs()
-	for _, rule := range run.Fixed {
-		if !slices.Contains(selected, rule) && !slices.Contains(others, string(rule)) {
-			others = append(others, string(rule))
+func appliesAfter(history journal.History, id journal.RunID) (later []journal.RunID) {
+	at := slices.IndexFunc(history, func(run journal.Run) bool { return run.ID == id })
+	for _, run := range history[at+1:] {
+		if len(run.Fixed)+len(run.Families) > 0 && run.RolledBackBy == "" {
+			later = append(later, run.ID)
 		}
 	}
-	// Recovery keeps a family without learning which of its fixes ran.
-	for _, record := range run.Families {
-		if record.SID == sid.RunRecovered {
-			others = append(others, "family "+record.Family)
-		}
-	}
-	if len(others) == 0 {
-		return "", nil
-	}
-	return "", fmt.Errorf("run %s also fixed %s, and is undone only as a whole: roll it back without --rule, waive the rule, and apply again", id, listSome(others))
+	return later
 }
 
-// startOf finds the point before a run's changes, or says why there are none to undo.
-func startOf(status wire.Status, id journal.RunID) (point wire.Checkpoint, idle string, err error) {
-	switch run, found := status.History().Find(id); {
-	case id == "":
-		return point, "remedy has never changed it", nil
-	case !found:
-		return point, "it was not part of the run", nil
-	case run.RolledBackBy != "":
-		return point, fmt.Sprintf("run %s has rolled it back already", run.RolledBackBy), nil
-	case len(run.Checkpoints) == 0:
-		return point, "the run changed nothing", nil
-	case !slices.Contains(status.Undoable, id):
-		return point, "", fmt.Errorf("the before-images of run %s have expired", id)
-	default:
-		return wire.Checkpoint{Run: id, Name: run.Checkpoints[0]}, "", nil
+// undoEach calls Undo or PreviewUndo for the selections, and adds up their reports.
+func undoEach(
+	ctx context.Context, undo func(context.Context, wire.Selection) (wire.Report, error), selections []wire.Selection,
+) (sum wire.Report, err error) {
+	for _, selection := range selections {
+		report, err := undo(ctx, selection)
+		if err != nil {
+			return sum, fmt.Errorf("run %s: %w", selection.Run, err)
+		}
+		sum = wire.Report{
+			Undone: together(sum.Undone, report.Undone), Kept: together(sum.Kept, report.Kept), Left: together(sum.Left, report.Left),
+			Rules:      append(sum.Rules, report.Rules...),
+			Incomplete: sum.Incomplete || report.Incomplete, RebootNeeded: sum.RebootNeeded || report.RebootNeeded,
+		}
 	}
+	return sum, nil
+}
+
+func together(a, b wire.Changes) wire.Changes {
+	return wire.Changes{List: append(a.List, b.List...), More: a.More + b.More}
 }

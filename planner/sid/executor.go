@@ -33,6 +33,7 @@ const (
 	RolledBack        SID = 100334
 	RollbackLeftovers SID = 100335
 	RunUnfinished     SID = 100336
+	RollbackRefused   SID = 100337
 )
 
 func executorRows() []classRow {
@@ -85,5 +86,7 @@ func executorRows() []classRow {
 			"Look at what is listed."},
 		{RunUnfinished, Problem, "run_unfinished", "An earlier run did not end, and may have left changes that nobody confirmed.",
 			"Run remedy apply or remedy rollback, which recover it first."},
+		{RollbackRefused, Problem, "rollback_refused", "The rollback broke a login, sudo, a daemon or a healthcheck, and was itself undone.",
+			"Remove what depends on the rules, take back fewer, or accept the hazard."},
 	}
 }

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -23,6 +24,7 @@ type Run struct {
 
 	Checkpoints  []string       // in the order taken
 	Unconfirmed  string         // the checkpoint whose changes are neither confirmed nor undone
+	Armed        string         // the checkpoint that the watchdog would go back to
 	Fired        bool           // the watchdog undid something
 	Fixed        []scap.RuleID  // and not taken back one by one since
 	Families     []Record       // FamilyDone and FamilyFailed
@@ -81,13 +83,23 @@ func (r *Run) add(rec Record) {
 		r.Ended = rec.Time
 	case Checkpointed:
 		r.Checkpoints = append(r.Checkpoints, rec.Checkpoint)
-		r.Unconfirmed = rec.Checkpoint
-	case Armed, Resumed:
-		r.Unconfirmed = rec.Checkpoint
-	case Confirmed, Restored:
-		r.Unconfirmed = ""
+		r.Unconfirmed = cmp.Or(r.Armed, rec.Checkpoint)
+	case Resumed:
+		r.Unconfirmed = cmp.Or(r.Armed, rec.Checkpoint)
+	case Armed:
+		r.Unconfirmed, r.Armed = rec.Checkpoint, rec.Checkpoint
+	case Restored:
+		// Going back to a later checkpoint leaves the changes since the watchdog's unconfirmed.
+		if slices.Index(r.Checkpoints, rec.Checkpoint) <= slices.Index(r.Checkpoints, r.Armed) {
+			r.Armed = ""
+		}
+		r.Unconfirmed = r.Armed
+	case Confirmed:
+		r.Unconfirmed, r.Armed = "", ""
+	case Disarmed:
+		r.Armed = ""
 	case WatchdogFired:
-		r.Unconfirmed, r.Fired = "", true
+		r.Unconfirmed, r.Armed, r.Fired = "", "", true
 	case Fixed:
 		r.Fixed = append(r.Fixed, rec.Rules...)
 	case RulesUndone:

@@ -18,9 +18,11 @@ func TestRuleNarrowsHistoryRollbackAndUnlock(t *testing.T) {
 	if listed := c.run(t, 0, "history", "--rule", "alone").stdout(); !strings.Contains(listed, "fixes of 1 rule") || strings.Contains(listed, "2 rules") {
 		t.Errorf("the history:\n%s", listed)
 	}
-	requireText(t, c.run(t, 1, "rollback", "--auto-approve", "--rule", "one").stderr(), "also fixed other")
+	_, waiver, _ := strings.Cut(c.run(t, 0, "rollback", "--auto-approve", "--rule", "one").stdout(), "with your own reason:")
+	c.write(t, "waiver.hcl", waiver)
+	requireText(t, c.run(t, 0, "plan", "--no-rehearse", "--detailed-exitcode").stdout(), "one  waived")
 	c.run(t, 0, "rollback", "--auto-approve", "--rule", "alone")
-	if ran := h.Run(t, "echo /etc/ran-*"); ran != "/etc/ran-one /etc/ran-other" {
+	if ran := h.Run(t, "echo /etc/ran-*"); ran != "/etc/ran-other" {
 		t.Errorf("what stays: %s", ran)
 	}
 	requireText(t, c.run(t, 0, "unlock", "--rule", "one").stdout(), "not locked")

@@ -82,7 +82,7 @@ func pastRun(j executor.Journal, run journal.Run) PastRun {
 	past := PastRun{
 		ID: run.ID, Verb: run.Verb, Status: RunUnfinished, Started: run.Started, Ended: run.Ended, By: run.Holder, Plan: run.Plan,
 		Ticket: run.Ticket, Fixed: slices.Compact(slices.Sorted(slices.Values(run.Fixed))), RolledBackBy: run.RolledBackBy,
-		Undoable: slices.Contains(j.Undoable, run.ID),
+		Undoable: slices.Contains(j.Undoable, run.ID) && run.Verb != journal.Rollback,
 	}
 	switch {
 	case run.RolledBackBy != "":

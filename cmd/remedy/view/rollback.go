@@ -18,7 +18,7 @@ const foldAbove = 20
 func Rollback(w io.Writer, p executor.RollbackPlan, all bool, style Style) error {
 	var texts, lines []string
 	hosts := map[string][]string{}
-	var undone, kept, left int
+	var undone, kept, left, staying int
 	for _, h := range p.Hosts {
 		if h.Problem != nil {
 			continue
@@ -29,6 +29,7 @@ func Rollback(w io.Writer, p executor.RollbackPlan, all bool, style Style) error
 			texts = append(texts, text)
 		}
 		undone, kept, left = undone+h.Report.Undone.Len(), kept+h.Report.Kept.Len(), left+h.Report.Left.Len()
+		staying += len(stayingRules(h.Report))
 	}
 	for _, text := range texts {
 		lines = append(lines, style.Bold(Line(strings.Join(hosts[text], ", "))), text, "")
@@ -39,13 +40,22 @@ func Rollback(w io.Writer, p executor.RollbackPlan, all bool, style Style) error
 	if !slices.ContainsFunc(p.Hosts, executor.HostRollback.HasWork) {
 		return writeLines(w, append(lines, `Nothing to roll back. "remedy history" lists the runs.`)...)
 	}
-	return writeLines(w, append(lines, fmt.Sprintf("Rollback of run %s: %d to undo, %d to keep, %d that cannot be undone.", Line(string(p.Run)), undone, kept, left))...)
+	what := strings.Join(p.Rules, ", ")
+	if p.Run != "" {
+		what = joinPresent(" of ", what, "run "+string(p.Run))
+	}
+	summary := fmt.Sprintf("Rollback of %s: %d to undo, %d to keep, %d that cannot be undone.", Line(what), undone, kept, left)
+	if staying > 0 {
+		summary += fmt.Sprintf(" %s would stay.", Plural(staying, "rule"))
+	}
+	return writeLines(w, append(lines, summary)...)
 }
 
 func hostRollbackLines(style Style, h executor.HostRollback, all bool) (lines []string) {
 	switch {
 	case h.Down:
-		return []string{style.Red("Down since a run that did not end. Its VM snapshot is restored, which discards all written since, and then the run is undone.")}
+		return []string{style.Red("Down since a run that did not end. If it stays silent, its snapshot is restored, " +
+			"which discards all written since. Then the run is undone.")}
 	case h.Recover:
 		lines = append(lines, style.Yellow("A run did not end. What it left unconfirmed is undone first, with a reboot if need be."))
 	}
@@ -77,10 +87,17 @@ func hostRollbackLines(style Style, h executor.HostRollback, all bool) (lines []
 	}
 	lines = append(lines, stayLines(style.Yellow("= keep"), h.Report.Kept)...)
 	lines = append(lines, stayLines(style.Red("! cannot undo"), h.Report.Left)...)
+	for _, rule := range stayingRules(h.Report) {
+		lines = append(lines, style.Red("! stays")+" "+Line(joinPresent(": ", string(rule.Rule), rule.Stays)))
+	}
 	if h.Report.RebootNeeded {
 		lines = append(lines, style.Cyan("Some of this takes effect only at the next reboot, which is left to you."))
 	}
 	return lines
+}
+
+func stayingRules(report wire.Report) []wire.RuleUndo {
+	return slices.DeleteFunc(slices.Clone(report.Rules), func(rule wire.RuleUndo) bool { return rule.Stays == "" })
 }
 
 // foldNewDirectories leaves out the paths that the run made inside a directory that it also made, and counts them

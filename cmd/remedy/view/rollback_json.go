@@ -3,6 +3,7 @@ package view
 import (
 	"io"
 
+	"remedy/config/scap"
 	"remedy/executor"
 	"remedy/planner/sid"
 	"remedy/planner/state"
@@ -23,7 +24,14 @@ type rollbackHost struct {
 	Keep    []rollbackChange `json:"keep"`
 	Left    []rollbackChange `json:"left"`
 	// Unlisted counts the changes past the lists' limit.
-	Unlisted int `json:"unlisted"`
+	Unlisted int            `json:"unlisted"`
+	Rules    []rollbackRule `json:"rules"`
+}
+
+type rollbackRule struct {
+	Rule scap.RuleID `json:"rule"`
+	// Stays is why the rule would not be undone.
+	Stays string `json:"stays,omitempty"`
 }
 
 type rollbackChange struct {
@@ -45,7 +53,14 @@ func RollbackJSON(w io.Writer, p executor.RollbackPlan) error {
 	document := rollbackDocument{Header: state.Header{FormatVersion: 1, Kind: "rollback"}, Run: p.Run, Hosts: []rollbackHost{}}
 	for _, h := range p.Hosts {
 		r := h.Report
-		document.Hosts = append(document.Hosts, rollbackHost{h.Host.Name, h.Problem, list(r.Undone), list(r.Kept), list(r.Left), r.Undone.More + r.Kept.More + r.Left.More})
+		host := rollbackHost{
+			Name: h.Host.Name, Problem: h.Problem, Undo: list(r.Undone), Keep: list(r.Kept), Left: list(r.Left),
+			Unlisted: r.Undone.More + r.Kept.More + r.Left.More, Rules: []rollbackRule{},
+		}
+		for _, rule := range r.Rules {
+			host.Rules = append(host.Rules, rollbackRule{rule.Rule, rule.Stays})
+		}
+		document.Hosts = append(document.Hosts, host)
 	}
 	return state.Encode(w, &document)
 }

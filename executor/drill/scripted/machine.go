@@ -88,6 +88,11 @@ func (m *machine) follow(script Script) {
 }
 
 func (m *machine) has(fault Fault) bool {
+	for rule, fix := range m.fixes {
+		if slices.Contains(fix.CausesWhenUndone, fault) && !slices.Contains(m.fixed, rule) {
+			return true
+		}
+	}
 	return slices.Contains(m.faults, fault) ||
 		slices.ContainsFunc(m.fixed, func(rule scap.RuleID) bool { return slices.Contains(m.fixes[rule].Causes, fault) }) ||
 		slices.ContainsFunc(m.booted, func(rule scap.RuleID) bool { return slices.Contains(m.fixes[rule].CausesAtBoot, fault) })

@@ -35,6 +35,8 @@ type Fix struct {
 	// Causes last until the fix is undone. CausesAtBoot last for each boot that begins with the fix.
 	Causes       []Fault `hcl:"causes,optional"`
 	CausesAtBoot []Fault `hcl:"causes_at_boot,optional"`
+	// CausesWhenUndone are for a host that has come to depend on the fix, and last while it is not in place.
+	CausesWhenUndone []Fault `hcl:"causes_when_undone,optional"`
 }
 
 // Fault is something that is wrong with a host or its surroundings.
@@ -83,7 +85,7 @@ func (s Script) check(cfg *config.Config) error {
 		}
 	}
 	for _, fix := range s.Fixes {
-		rules, named = append(append(rules, scap.RuleID(fix.Rule)), fix.Breaks...), slices.Concat(named, fix.Causes, fix.CausesAtBoot)
+		rules, named = append(append(rules, scap.RuleID(fix.Rule)), fix.Breaks...), slices.Concat(named, fix.Causes, fix.CausesAtBoot, fix.CausesWhenUndone)
 	}
 	for _, rule := range rules {
 		if host.Rule(rule) == nil {

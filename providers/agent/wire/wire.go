@@ -158,11 +158,15 @@ type Settling struct {
 	Since Checkpoint
 	// Accept lists the hazards that are no problem. A daemon whose configuration is invalid is still not reloaded.
 	Accept []sid.SID
+	// Stopped lists the units that the changes were meant to stop.
+	Stopped []string
 }
 
 // Unaccepted returns the problems that count.
 func (s Settling) Unaccepted(problems []Problem) []Problem {
-	return slices.DeleteFunc(slices.Clone(problems), func(p Problem) bool { return slices.Contains(s.Accept, p.Hazard) })
+	return slices.DeleteFunc(slices.Clone(problems), func(p Problem) bool {
+		return slices.Contains(s.Accept, p.Hazard) || p.Hazard == sid.ServiceLost && slices.Contains(s.Stopped, p.Name)
+	})
 }
 
 // Settled is the result of Settle. Nothing is reloaded unless all is valid, or accepted.
