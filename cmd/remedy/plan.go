@@ -26,7 +26,8 @@ func planViewFlags(cmd *cobra.Command) *planView {
 	cmd.Flags().BoolVar(&v.options.Scripts, "scripts", false, "show the script of every fix")
 	cmd.Flags().BoolVar(&v.options.Brief, "brief", false, "list the rules, without criteria, diffs or scripts")
 	cmd.Flags().BoolVar(&v.options.ByFile, "by-file", false, "show what the fixes do together, file by file")
-	cmd.MarkFlagsMutuallyExclusive("scripts", "brief", "by-file")
+	cmd.Flags().BoolVar(&v.options.ByRule, "by-rule", false, "show each rule with its diff, also in a long plan")
+	cmd.MarkFlagsMutuallyExclusive("scripts", "brief", "by-file", "by-rule")
 	cmd.Flags().StringVar(&v.compare, "compare", "", "show only what differs from `OLD_PLAN`")
 	// Read first: --out may name the same file, and a wrong path should not cost a scan.
 	cmd.PreRunE = func(*cobra.Command, []string) (err error) {
@@ -55,6 +56,7 @@ func (a *app) planCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		look.options.ByRule = look.options.ByRule || len(sel.rules) > 0
 		if *noReboot {
 			f.planWithoutReboots()
 		}
@@ -112,6 +114,7 @@ func (a *app) showPlan(to io.Writer, p *plan.Plan, look *planView) error {
 }
 
 func showComparison(w io.Writer, whole *plan.Plan, c planner.Comparison, f format, opts view.PlanOptions) error {
+	opts.ByRule = true
 	switch f {
 	case formatJSON:
 		return view.ComparisonJSON(w, c)

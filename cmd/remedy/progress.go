@@ -28,9 +28,16 @@ type reporter struct {
 	// busy is the latest progress of each host that has not finished.
 	busy  map[string]state.Event
 	drawn bool
+	// fixed counts the rules of each host that were fixed.
+	fixed map[string]int
 }
 
-func (a *app) newReporter() *reporter { return &reporter{app: a, busy: map[string]state.Event{}} }
+// mostFixedLines keeps hundreds of good outcomes from burying the others.
+const mostFixedLines = 20
+
+func (a *app) newReporter() *reporter {
+	return &reporter{app: a, busy: map[string]state.Event{}, fixed: map[string]int{}}
+}
 
 func (r *reporter) emit(e state.Event) {
 	r.mu.Lock()
@@ -43,11 +50,18 @@ func (r *reporter) emit(e state.Event) {
 	} else if e.SID == 0 {
 		r.busy[e.Host] = e
 	}
+	if e.SID == sid.RuleFixed {
+		r.fixed[e.Host]++
+	}
 	isError := e.Rule == "" && endsHost(e.SID)
 	switch {
 	case r.json:
 		_ = state.Encode(r.stdout, &e) // a closed pipe must not stop a run half way
 	case isError && r.sameStream():
+	case r.fixed[e.Host] > mostFixedLines && e.SID == sid.RuleFixed:
+		if r.fixed[e.Host] == mostFixedLines+1 {
+			fmt.Fprintf(r.stdout, "%s: further rules that are fixed are only counted\n", r.style(r.stdout).Bold(view.Line(e.Host)))
+		}
 	case e.SID != 0:
 		fmt.Fprintln(r.stdout, strings.Join(view.Event(r.style(r.stdout), e), "\n"))
 	case e.Kind == state.Finished:

@@ -44,6 +44,7 @@ func (a *app) showCommand() *cobra.Command {
 		if err := part.narrowPlan(p); err != nil {
 			return err
 		}
+		look.options.ByRule = look.options.ByRule || len(part.rules) > 0
 		look.options.Style, look.options.AllCriteria = a.style(a.stdout), len(part.rules) > 0
 		return buffered(a.stdout, func(w io.Writer) error { return view.PlanHosts(w, p, look.options) })
 	}
@@ -74,6 +75,7 @@ func (x *excerpt) narrowPlan(p *plan.Plan) (err error) {
 	for i := range p.Hosts {
 		h := &p.Hosts[i]
 		h.Changes = slices.DeleteFunc(h.Changes, func(c plan.Change) bool { return !x.hasRule(c.Rule) })
+		h.Affected = slices.DeleteFunc(h.Affected, func(a plan.Affected) bool { return !slices.ContainsFunc(a.Rules, x.hasRule) })
 	}
 	p.Hosts = slices.DeleteFunc(p.Hosts, func(h plan.Host) bool { return len(h.Changes) == 0 })
 	return x.checkLeft(len(p.Hosts))

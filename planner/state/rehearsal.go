@@ -56,6 +56,10 @@ type RehearsedFix struct {
 	Installed []string `json:"installed,omitempty"`
 	Removed   []string `json:"removed,omitempty"`
 	Effects   []Effect `json:"effects,omitempty"`
+	// Accounts says in words what the changes to passwd, shadow and group come to.
+	Accounts []AccountChange `json:"accounts,omitempty"`
+	// Ports is set if the fix changes the firewall.
+	Ports *Ports `json:"ports,omitempty"`
 	// Breaks lists rules that passed before the fix and failed after it; Enables, those that became applicable and fail.
 	Breaks  []scap.RuleID `json:"breaks,omitempty"`
 	Enables []scap.RuleID `json:"enables,omitempty"`
@@ -69,6 +73,20 @@ type RehearsedFix struct {
 	Spared []edit.Item `json:"spared,omitempty"`
 	// Output is the end of what the fix printed, kept where it did not bring the rule to pass.
 	Output string `json:"output,omitempty"`
+}
+
+// AccountChange is one thing that changes about a user or a group, as in "max age 99999 to 365".
+type AccountChange struct {
+	Name   string `json:"name"`
+	Change string `json:"change"`
+}
+
+// Ports sorts the ports that the host listens on, as in 80/tcp, by whether the firewall lets a stranger connect.
+type Ports struct {
+	Open   []string `json:"open,omitempty"`
+	Closed []string `json:"closed,omitempty"`
+	// OthersClosed says that a port which no rule of the firewall names is closed.
+	OthersClosed bool `json:"others_closed,omitempty"`
 }
 
 // FileAction says what happened to a path.

@@ -29,9 +29,11 @@ func isLong(h *plan.Host) bool {
 
 // impact is what the rehearsed fixes of a host do together.
 type impact struct {
-	// rest has the packages and effects.
+	// rest has the packages, accounts, ports and effects.
 	rest  state.RehearsedFix
 	files map[string][]edit
+	// unlisted counts the paths past what a rehearsal lists, of fixes that are not about packages.
+	unlisted []string
 	// unseen are the fixes that are due, of which no rehearsal shows anything.
 	unseen []scap.RuleID
 }
@@ -69,9 +71,13 @@ func impactOf(h *plan.Host, shown map[scap.RuleID]bool) impact {
 		}
 		if fix := c.Rehearsal; fix != nil {
 			all.rest.Installed, all.rest.Removed = append(all.rest.Installed, fix.Installed...), append(all.rest.Removed, fix.Removed...)
-			all.rest.Effects = append(all.rest.Effects, fix.Effects...)
+			all.rest.Effects, all.rest.Accounts = append(all.rest.Effects, fix.Effects...), append(all.rest.Accounts, fix.Accounts...)
+			all.rest.Ports = cmp.Or(fix.Ports, all.rest.Ports)
 			for _, summary := range fix.Bulk {
 				all.rest.Bulk = append(all.rest.Bulk, fmt.Sprintf("%s, by %s", summary, c.Rule))
+				if len(fix.Installed)+len(fix.Removed) == 0 {
+					all.unlisted = append(all.unlisted, Line(all.rest.Bulk[len(all.rest.Bulk)-1]))
+				}
 			}
 			for i := range fix.Files {
 				all.files[fix.Files[i].Path] = append(all.files[fix.Files[i].Path], edit{c.Rule, &fix.Files[i]})
@@ -86,7 +92,8 @@ func (all impact) blocks(style Style, file func([]edit) []string) [][]string {
 	slices.Sort(all.rest.Installed)
 	slices.Sort(all.rest.Removed)
 	slices.SortStableFunc(all.rest.Effects, func(a, b state.Effect) int { return cmp.Compare(a.Kind, b.Kind) })
-	blocks := [][]string{effectLines(style, &state.RehearsedFix{Installed: all.rest.Installed, Removed: all.rest.Removed})}
+	blocks := [][]string{effectLines(style, &state.RehearsedFix{Installed: all.rest.Installed, Removed: all.rest.Removed}),
+		effectLines(style, &state.RehearsedFix{Accounts: all.rest.Accounts, Ports: all.rest.Ports})}
 	for _, path := range slices.Sorted(maps.Keys(all.files)) {
 		blocks = append(blocks, file(all.files[path]))
 	}
@@ -101,18 +108,11 @@ func (all impact) blocks(style Style, file func([]edit) []string) [][]string {
 // netFileLines renders the edits of one file as one, with the rules that make them.
 func netFileLines(style Style, edits []edit) []string {
 	const mostRules = 2
-	net := state.FileChange{Path: edits[0].Path, Action: edits[0].Action}
 	var rules []scap.RuleID
-	var lines []string
 	for _, e := range edits {
-		rules, lines = append(rules, e.rule), afterEdit(lines, e.Diff)
-		net.Notes = append(net.Notes, e.Notes...)
-		if e.Action == state.Deleted || net.Action == state.Deleted {
-			net.Action = e.Action
-		}
+		rules = append(rules, e.rule)
 	}
-	net.Notes, net.Diff = slices.Compact(net.Notes), strings.Join(lines, "\n")
-	rendered := fileLines(style, net)
+	rendered := fileLines(style, netOf(edits).FileChange)
 	rendered[0] += "  " + style.Faint(Line(phrase.Some(slices.Compact(rules), mostRules)))
 	return rendered
 }

@@ -89,6 +89,14 @@ func TestLikeHostsAreShownByHowTheyDiffer(t *testing.T) {
 	if err := view.PlanHosts(&out, p, view.PlanOptions{}); err != nil {
 		t.Fatal(err)
 	}
+	const overview = "  (p)\n\n  = 28 rules as on web1, but not rule0\n\n  Other files\n    ~ /etc/file: +its own\n\n"
+	if _, got, _ := strings.Cut(out.String(), "web2"); got != overview {
+		t.Error(cmp.Diff(overview, got))
+	}
+	out.Reset()
+	if err := view.PlanHosts(&out, p, view.PlanOptions{ByRule: true}); err != nil {
+		t.Fatal(err)
+	}
 	const want = `  (p)
 
   = 28 rules as on web1, but not rule0

@@ -20,6 +20,8 @@ type PlanOptions struct {
 	Brief bool
 	// ByFile shows what the fixes do together, in place of what each does.
 	ByFile bool
+	// ByRule shows a long plan rule by rule too, in place of its overview.
+	ByRule bool
 	// AllCriteria never shortens the criteria that explain a failure.
 	AllCriteria bool
 }

@@ -14,6 +14,7 @@ func effectLines(style Style, fix *state.RehearsedFix) []string {
 	for _, name := range fix.Removed {
 		lines = append(lines, style.Red("- package "+Line(name)))
 	}
+	lines = append(append(lines, accountLines(fix.Accounts)...), portLines(fix.Ports)...)
 	for _, file := range fix.Files {
 		lines = append(lines, fileLines(style, file)...)
 	}

@@ -30,7 +30,7 @@ func ComparisonMarkdown(w io.Writer, whole *plan.Plan, c planner.Comparison, o P
 // comment is a plan sorted into what a reviewer reads first, and what is folded.
 type comment struct {
 	options                                        PlanOptions
-	unrehearsed                                    *section
+	unrehearsed, opening, vital, rest              *section
 	problems, hazards, reboots, differences, notes *section
 	surroundings, left, files, fixes               *section
 	rendered                                       map[changeKey]passage
@@ -41,8 +41,9 @@ type comment struct {
 func newComment(p *plan.Plan, o PlanOptions) *comment {
 	c := &comment{
 		options: PlanOptions{Scripts: o.Scripts, Brief: o.Brief, ByFile: o.ByFile}, rendered: map[changeKey]passage{}, nets: map[string][]string{},
-		unrehearsed: newSection("Not rehearsed", unfolded),
-		problems:    newSection("Not planned", unfolded), hazards: newSection("Held and hazardous", unfolded),
+		unrehearsed: newSection("Not rehearsed", essential), opening: newSection("To decide", essential),
+		vital: newSection("Accounts, PAM, sudo, SSH and removals", essential), rest: newSection("Other changes, in short", unfolded),
+		problems: newSection("Not planned", unfolded), hazards: newSection("Held and hazardous", unfolded),
 		reboots: newSection("Reboots", unfolded), differences: newSection("Differences", unfolded), notes: newSection("Notes", unfolded),
 		surroundings: newSection("Healthchecks and commands", folded), left: newSection("Not fixed", folded),
 		files: newSection("What changes, file by file", folded), fixes: newSection("Fixes", folded),
@@ -59,8 +60,8 @@ func newComment(p *plan.Plan, o PlanOptions) *comment {
 }
 
 func (c *comment) write(w io.Writer, head string) error {
-	_, err := io.WriteString(w, layOut(head, "run `remedy show` on the saved plan",
-		c.unrehearsed, c.problems, c.hazards, c.reboots, c.differences, c.notes, c.surroundings, c.left, c.files, c.fixes))
+	_, err := io.WriteString(w, layOut(head, "run `remedy show --by-rule` on the saved plan", c.unrehearsed, c.opening, c.problems, c.vital, c.rest,
+		c.hazards, c.reboots, c.differences, c.notes, c.surroundings, c.left, c.files, c.fixes))
 	return err
 }
 
@@ -70,6 +71,12 @@ func (c *comment) addHosts(h *plan.Host, names []string) {
 		return
 	}
 	c.unrehearsed.addLines(unrehearsedLines(Style{}, h), names)
+	c.opening.addBlocks(openingBlocks(Style{}, h), names)
+	if isLong(h) {
+		s := surveyOf(impactOf(h, nil))
+		c.vital.addBlocks(s.vitalBlocks(Style{}), names)
+		c.rest.addBlocks(s.otherBlocks(Style{}), names)
+	}
 	for i := range h.Changes {
 		c.addChange(h, &h.Changes[i], names)
 	}

@@ -55,11 +55,14 @@ func newPassage(lines []string) passage {
 	return p
 }
 
-type folding bool
+// folding says how a section is shown, and when it gets its room.
+type folding int
 
 const (
-	unfolded folding = false
-	folded   folding = true
+	// essential sections are unfolded, and are shortened only if they alone overfill the comment.
+	essential folding = iota + 1
+	unfolded
+	folded
 )
 
 // section is a titled list of passages, each with the hosts that it is true of.
@@ -91,6 +94,12 @@ func newSection(title string, f folding) *section {
 func (s *section) addLines(lines, hosts []string) {
 	if len(lines) > 0 {
 		s.add(newPassage(lines), hosts)
+	}
+}
+
+func (s *section) addBlocks(blocks [][]string, hosts []string) {
+	for _, lines := range blocks {
+		s.addLines(lines, hosts)
 	}
 }
 
@@ -183,7 +192,7 @@ func (s *section) write(out *strings.Builder) (shortened bool) {
 	return shortened
 }
 
-// layOut fits the sections into a comment. What is not folded has first claim on half of the room.
+// layOut fits the sections into a comment. After the essential ones, what is not folded has first claim on half of the room.
 // Within each kind, the first lines of all entries come before the details of any.
 func layOut(head, wayToAll string, sections ...*section) string {
 	cutNotice := "\n> **Shortened to fit a comment.** For all of it, " + wayToAll + ".\n"
@@ -193,6 +202,7 @@ func layOut(head, wayToAll string, sections ...*section) string {
 	for _, s := range sections {
 		needs[s] = s.group()
 	}
+	room = fill(sections, needs, essential, room)
 	half := room / 2
 	room = room - half + fill(sections, needs, unfolded, half)
 	fill(sections, needs, folded, room)

@@ -18,8 +18,8 @@ func Plan(w io.Writer, p *plan.Plan, o PlanOptions) error {
 		return err
 	}
 	end := []string{o.Style.Bold(Summary(p)), o.Style.Faint("Digest: " + p.Digest.Short())}
-	if !o.Brief && !o.ByFile && slices.ContainsFunc(p.Hosts, func(h plan.Host) bool { return isLong(&h) }) {
-		end = slices.Insert(end, 0, o.Style.Faint("For a shorter view, plan and show take --by-file, --brief and --rule."), "")
+	if slices.ContainsFunc(p.Hosts, func(h plan.Host) bool { return o.overview(&h) }) {
+		end = slices.Insert(end, 0, o.Style.Faint("This is an overview. For every line, plan and show take --by-file, --by-rule, --rule and --scripts."))
 	}
 	return writeLines(w, end...)
 }
@@ -52,14 +52,40 @@ func writeBlocks(w io.Writer, blocks ...[]string) error {
 	return nil
 }
 
-// hostBlocks ends with what needs a decision, since the end is what a terminal leaves in sight.
+// hostBlocks opens with what needs a decision.
 func hostBlocks(o PlanOptions, group plan.Group, like *likeness) [][]string {
 	h := group.Host
 	same, sameLines := like.shared(h)
-	blocks := [][]string{{hostHeading(o.Style, strings.Join(group.Names, ", "), h.Profile, h.Content)}}
-	add := func(width int, lines []string) { blocks = append(blocks, indent(width, lines)) }
-	changes := func(width int, keep func(*plan.Change) bool) {
-		var list []string
+	heading := []string{hostHeading(o.Style, strings.Join(group.Names, ", "), h.Profile, h.Content)}
+	if h.Status != state.OK {
+		return [][]string{heading, indent(2, ProblemLines(o.Style, h.Status, h.Problem))}
+	}
+	blocks := slices.Concat([][]string{unrehearsedLines(o.Style, h)}, openingBlocks(o.Style, h), [][]string{sameLines})
+	if o.overview(h) {
+		blocks = append(blocks, overviewBlocks(o, h, same)...)
+	} else {
+		blocks = append(blocks, ruleBlocks(o, h, same)...)
+	}
+	if plan.Count(*h).Work() {
+		blocks = append(blocks, SurroundingLines(o.Style, h))
+	}
+	for _, f := range h.Findings {
+		if !limitsRehearsal(f) {
+			blocks = append(blocks, NoteLines(o.Style, f))
+		}
+	}
+	if len(h.Changes) == 0 {
+		blocks = append(blocks, []string{o.Style.Green(fmt.Sprintf("Nothing to do: %s met.", Plural(h.Met, "rule")))})
+	}
+	for i, block := range blocks {
+		blocks[i] = indent(2, block)
+	}
+	return append([][]string{heading}, blocks...)
+}
+
+// ruleBlocks list the changes one by one, but for the rules in same.
+func ruleBlocks(o PlanOptions, h *plan.Host, same map[scap.RuleID]bool) (blocks [][]string) {
+	changes := func(keep func(*plan.Change) bool) (list []string) {
 		for i := range h.Changes {
 			if c := &h.Changes[i]; keep(c) && !same[c.Rule] {
 				if len(list) > 0 && !o.Brief && !o.ByFile {
@@ -68,46 +94,29 @@ func hostBlocks(o PlanOptions, group plan.Group, like *likeness) [][]string {
 				list = append(list, ChangeLines(o, c, h.Rehearsed)...)
 			}
 		}
-		add(width, list)
+		return list
 	}
 	shown := func(c *plan.Change) bool { return o.Scripts || !Folded(c) }
 	// By file, a fix is listed only if there is something to say of it.
 	listed := func(c *plan.Change) bool { return !o.ByFile || len(c.Findings) > 0 }
-	if h.Status != state.OK {
-		add(2, ProblemLines(o.Style, h.Status, h.Problem))
-		return blocks
-	}
-	add(2, unrehearsedLines(o.Style, h))
-	add(2, sameLines)
 	if o.ByFile {
-		add(2, slices.Concat(impactOf(h, same).blocks(o.Style, func(edits []edit) []string { return netFileLines(o.Style, edits) })...))
+		blocks = append(blocks, slices.Concat(impactOf(h, same).blocks(o.Style, func(edits []edit) []string { return netFileLines(o.Style, edits) })...))
 	}
-	changes(2, func(c *plan.Change) bool { return c.Action == plan.Fix && listed(c) })
-	changes(2, func(c *plan.Change) bool {
-		return c.Action == plan.Conditional && c.Family == "" && shown(c) && listed(c)
-	})
-	add(2, foldedLines(o, h))
+	blocks = append(blocks,
+		changes(func(c *plan.Change) bool { return c.Action == plan.Fix && listed(c) }),
+		changes(func(c *plan.Change) bool {
+			return c.Action == plan.Conditional && c.Family == "" && shown(c) && listed(c)
+		}),
+		foldedLines(o, h))
 	for _, family := range h.Families {
 		inFamily := func(c *plan.Change) bool { return c.Family == family.Name && c.Action != plan.Hold && shown(c) }
 		if slices.ContainsFunc(h.Changes, func(c plan.Change) bool { return inFamily(&c) }) {
-			add(2, FamilyLines(o.Style, h, family))
-			changes(6, inFamily)
+			blocks = append(blocks, FamilyLines(o.Style, h, family), indent(4, changes(inFamily)))
 		}
 	}
-	add(2, noRebootLines(o.Style, h))
+	blocks = append(blocks, noRebootLines(o.Style, h))
 	for _, action := range []plan.Action{plan.Waive, plan.Manual, plan.Hold} {
-		changes(2, func(c *plan.Change) bool { return c.Action == action })
-	}
-	if plan.Count(*h).Work() {
-		add(2, SurroundingLines(o.Style, h))
-	}
-	for _, f := range h.Findings {
-		if !limitsRehearsal(f) {
-			add(2, NoteLines(o.Style, f))
-		}
-	}
-	if len(h.Changes) == 0 {
-		add(2, []string{o.Style.Green(fmt.Sprintf("Nothing to do: %s met.", Plural(h.Met, "rule")))})
+		blocks = append(blocks, changes(func(c *plan.Change) bool { return c.Action == action }))
 	}
 	return blocks
 }

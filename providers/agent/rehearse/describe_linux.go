@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"remedy/config/base/redact"
 	"remedy/config/base/subtree"
@@ -51,6 +52,7 @@ func (d *describer) describe(f *state.RehearsedFix, changes sandbox.Changes) {
 	}
 	bulk, listed := map[group]int{}, 0
 	for _, c := range changes.Files {
+		f.Accounts = append(f.Accounts, accountChanges(c, d.redactor, time.Now())...)
 		switch edited := c.Before != nil && c.After != nil && subtree.Within(c.Path, "/etc"); {
 		case noise(c):
 		case c.ByPackage && !edited || listed >= maxFiles:

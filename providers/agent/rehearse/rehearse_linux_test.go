@@ -51,6 +51,8 @@ func TestRehearsal(t *testing.T) {
 		}
 	})
 
+	t.Run("words changes to accounts and to the firewall", func(t *testing.T) { wantChangesAsFacts(t, c) })
+
 	t.Run("predicts", func(t *testing.T) {
 		r := c.rehearse(t,
 			rule{id: "exits_1_and_works", check: "test -e /etc/p1", fix: "touch /etc/p1 /etc/p2; exit 1"},
@@ -96,6 +98,31 @@ func TestRehearsal(t *testing.T) {
 			t.Errorf("the rule that was broken and fixed again: %s", got)
 		}
 	})
+}
+
+func wantChangesAsFacts(t *testing.T, c *controller) {
+	r := c.rehearse(t,
+		rule{id: "new", fix: "useradd -s /bin/sh -p '$6$salt$hash' -G adm kim; chage -d 2020-01-01 kim"},
+		rule{id: "old", fix: "chage -M 365 kim; usermod -L -s /usr/sbin/nologin -c Zq81xk kim"},
+		rule{id: "firewall", fix: "nft -f - <<<'table inet t { chain in { type filter hook input priority 0; policy drop; " +
+			"iif lo accept; ct state established accept; tcp dport 22 accept; }; }'"},
+	)
+	var got []string
+	for _, change := range r.of(t, "old").Accounts {
+		got = append(got, change.Name+": "+change.Change)
+	}
+	want := []string{
+		"kim: comment changes", "kim: shell /bin/sh to /usr/sbin/nologin", "kim: password locked", "kim: max age 99999 to 365: expired since 2020-12-31",
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+	if added := r.of(t, "new").Accounts; !slices.Contains(added, state.AccountChange{Name: "adm", Change: "members none to kim"}) {
+		t.Errorf("%v", added)
+	}
+	if diff := cmp.Diff(&state.Ports{Open: []string{"22/tcp"}, Closed: []string{"80/tcp"}, OthersClosed: true}, r.of(t, "firewall").Ports); diff != "" {
+		t.Error(diff)
+	}
 }
 
 func TestRehearsalOfRealContent(t *testing.T) {

@@ -191,6 +191,9 @@ func (r *rehearsal) after(ctx context.Context, step *plan.Step, attempt converge
 		return true, nil
 	}
 	r.describer.describe(&f.RehearsedFix, changes)
+	if changesFirewall(changes) {
+		f.Ports = portsBehind(r.box.Firewall(), r.Uses)
+	}
 	if slices.ContainsFunc(changes.Files, inPackageDatabase) {
 		packages = listPackages(ctx)
 		f.Installed, f.Removed = append(f.Installed, packages.notIn(r.packages)...), append(f.Removed, r.packages.notIn(packages)...)
