@@ -56,7 +56,7 @@ func (r *hostRun) giveOutcome(rule scap.RuleID, family string, f sid.Finding) {
 
 func (r *hostRun) scanFinally(ctx context.Context) error {
 	r.progress(r.host.Name, state.Event{Kind: state.Scanning})
-	final, err := r.read(rpc.WithPatience(ctx, r.scanPatience), r.agent, r.target, GatherOptions{})
+	final, err := r.read(rpc.WithPatience(ctx, r.scanPatience), r.agent, r.target, GatherOptions{FullEvidence: r.opts.FullEvidence})
 	if err == nil {
 		r.result.State, r.verdicts = final, state.VerdictsOf(final.Results)
 	}

@@ -19,6 +19,8 @@ type Options struct {
 	RestoreOld bool
 	// RetryFailed runs a family again that has failed on the host under the same configuration.
 	RetryFailed bool
+	// FullEvidence keeps, in the final state, what was found for the rules that are met too.
+	FullEvidence bool
 	// Accept lists the hazards that a rollback may cause.
 	Accept []sid.SID
 	// Wait waits for a closed window. IgnoreWindow is the reason for not heeding it.

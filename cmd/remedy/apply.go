@@ -150,7 +150,7 @@ func (c *applyCall) approveRecovery(hosts []string) error {
 }
 
 func (c *applyCall) carryOut(ctx context.Context, p *plan.Plan) error {
-	c.opts.Stop = c.stopRequests()
+	c.opts.Stop, c.opts.FullEvidence = c.stopRequests(), c.out != ""
 	st, hosts := &state.State{}, c.Apply(ctx, p, c.targets, c.opts)
 	for _, applied := range hosts {
 		st.Hosts = append(st.Hosts, applied.State)

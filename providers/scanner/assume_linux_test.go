@@ -47,3 +47,17 @@ func TestOnlyARelativeIsAssumed(t *testing.T) {
 		}
 	}
 }
+
+func TestAScanOfNoRuleTestsNoPlatform(t *testing.T) {
+	const nowhere scap.PlatformID = "#nowhere"
+	checks := &scap.Checks{Benchmark: []scap.PlatformID{nowhere}, Platforms: map[scap.PlatformID]scap.Platform{nowhere: {Operator: scap.Or}}}
+	s, err := scanner.New(checks, scanner.Options{Root: t.TempDir()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	all, allErr := s.Scan(t.Context(), scanner.Request{})
+	none, noneErr := s.Scan(t.Context(), scanner.Request{Rules: []scap.RuleID{}})
+	if allErr != nil || noneErr != nil || !all.WrongPlatform || none.WrongPlatform {
+		t.Errorf("of all rules: %+v, %v; of none: %+v, %v", all, allErr, none, noneErr)
+	}
+}

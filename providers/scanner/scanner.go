@@ -102,7 +102,8 @@ func (s *Scanner) Scan(ctx context.Context, request Request) (state.Scan, error)
 	s.system.Attach(host)
 	p := s.newPass(ctx, host)
 	// Testing the platform may run a command of the content's, which is approved only together with some rule.
-	scan := state.Scan{WrongPlatform: len(rules) > 0 && p.benchmark().Result == compare.False, Results: make([]state.Result, len(rules))}
+	noneAsked := request.Rules != nil && len(request.Rules) == 0
+	scan := state.Scan{WrongPlatform: !noneAsked && p.benchmark().Result == compare.False, Results: make([]state.Result, len(rules))}
 
 	// Applicability comes first, so that the shared walk serves only rules that will be checked.
 	forEach(ctx, len(rules), func(i int) { scan.Results[i] = p.unchecked(rules[i], request.Evidence) })

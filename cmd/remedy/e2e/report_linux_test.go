@@ -36,7 +36,8 @@ family "modules" { rules = ["kernel_module_dccp_disabled"] }`)
 	report([]string{"--format", "xccdf"}, "<target-address>"+h.Address+"<", "X11Forwarding yes", "found: /etc/login.defs: PASS_WARN_AGE")
 
 	c.run(t, 0, "apply", "--auto-approve", "--no-rehearse", "--rule", "kernel_module_dccp_disabled", "--rule", "accounts_tmout", "--out", "state.json")
-	report([]string{"--state", "state.json"}, "2 rules fixed", "<b>modules</b>", "<span>verified, ", "was fail before the apply")
+	report([]string{"--state", "state.json"}, "2 rules fixed", "<b>modules</b>", "<span>verified, ", "was fail before the apply",
+		"found: /etc/profile.d/tmout.sh")
 }
 
 // ovalResultsIn maps the ids of definitions and tests to their results.

@@ -52,7 +52,9 @@ func (s Scanner) Scan(ctx context.Context, request scanner.Request) (state.Scan,
 	for _, rule := range rules {
 		verdict, ok := verdicts[rule.FullID]
 		if !ok {
-			return state.Scan{}, fmt.Errorf("oscap gave no result for %s: %s", rule.ID, redact.From(ctx).Output(ending(complaints)))
+			redactor := redact.From(ctx)
+			redactor.Learn(slices.Values([]string{datastreamFile, tailoringFile}))
+			return state.Scan{}, fmt.Errorf("oscap gave no result for %s: %s", rule.ID, redactor.Output(ending(complaints)))
 		}
 		scan.Results = append(scan.Results, state.Result{Rule: rule.ID, Result: verdict})
 	}
@@ -92,7 +94,8 @@ func (s Scanner) run(ctx context.Context, rules []Rule) (progress, complaints st
 	if err := cmd.Run(); err != nil && (cmd.ProcessState == nil || !cmd.ProcessState.Exited()) {
 		return "", "", errors.Join(ctx.Err(), fmt.Errorf("oscap: %w", err))
 	}
-	return stdout.String(), stderr.String(), nil
+	// Without the random directory, the names of the two files are known words and survive eliding.
+	return stdout.String(), strings.ReplaceAll(stderr.String(), dir+"/", ""), nil
 }
 
 const (
