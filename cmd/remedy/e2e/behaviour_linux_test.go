@@ -12,15 +12,16 @@ type behaviour struct{ name, script string }
 
 // person has the functions that the behaviours use. They go through sshd, PAM and the real programs.
 const person = `
-first='Gq7!first-Xw29kd#Zp' second='Vt7%plume-Kx48wq&Hb' third='Lm3$oaken-Jy65ru@Cf'
-# newcomer NAME [SHELL] makes an account whose password is $first, and may be changed today.
-newcomer() { (flock 9; useradd -m -s "${2:-/bin/bash}" "$1"; chpasswd <<<"$1:$first"; chage --mindays 0 "$1") 9>/run/newcomers; }
+first='Gq7!fir-Xw29kd#Zp' second='Vt7%plu-Ky48ws&Hb' third='Lm3$oak-Jc65ru@Cn'
+as() { setpriv --reuid "$1" --regid "$1" --init-groups --reset-env "${@:2}"; }
+# newcomer NAME makes an account whose password is $first, and may be changed today.
+newcomer() { (flock 9; useradd -m -s /bin/bash "$1"; chpasswd <<<"$1:$first"; chage --mindays 0 "$1") 9>/run/newcomers; }
 # changes NAME OLD NEW has a user change their own password.
-changes() { printf '%s\n' "$2" "$3" "$3" | flock /run/newcomers setpriv --reuid "$1" --regid "$1" --init-groups passwd; }
-# logs_in NAME PASSWORD [COMMAND] uses SSH.
+changes() { printf '%s\n' "$2" "$3" "$3" | (flock 9; as "$1" passwd) 9>/run/newcomers; }
+# logs_in NAME PASSWORD uses SSH.
 logs_in() {
 	PASSWORD=$2 SSH_ASKPASS=/root/askpass SSH_ASKPASS_REQUIRE=force ssh -n -F none -o UserKnownHostsFile=/root/own_host \
-		-o PubkeyAuthentication=no -o NumberOfPasswordPrompts=1 "$1@127.0.0.1" "${3:-true}"
+		-o PubkeyAuthentication=no -o NumberOfPasswordPrompts=1 "$1@127.0.0.1" true
 }
 refused() { if "$@"; then echo "allowed: $*"; exit 1; fi; }
 `
@@ -46,13 +47,13 @@ func behaviours(attempts, idleSeconds int, umask string) []behaviour {
 			for _ in $(seq %d); do refused logs_in dan wrong; done
 			logs_in dan "$first"; refused logs_in dan wrong; logs_in dan "$first"`, attempts-1)},
 		{"su is refused, but not to root", `newcomer eve; newcomer fay; su fay -c true
-			refused setpriv --reuid eve --regid eve --init-groups su fay -c true <<<"$first"`},
+			refused as eve su fay -c true <<<"$first"`},
 		{"root cannot log in from anywhere", `for from in 127.0.0.1 ` + lab.ControllerAddress + `; do
 			sshd -T -C user=root,addr=$from,host=localhost | grep -x 'permitrootlogin no'; done`},
 		{"bash times out, and cannot be told not to", fmt.Sprintf(`newcomer gil
-			[[ $(su - gil -c 'echo $TMOUT $EDITOR $(umask); bash -c "echo \$TMOUT"' 2>&1 | xargs) == "%d vi %s %[1]d" ]]
-			refused su - gil -c 'TMOUT=0'`, idleSeconds, umask)},
-		{"dash logs in without a complaint", `newcomer hal /bin/sh; [[ -z $(su - hal -c true 2>&1) ]]`},
+			as gil bash -lc 'echo $TMOUT $EDITOR $(umask) $(bash -c "echo \$TMOUT")' 2>&1 | diff - <(echo %d vi %s %[1]d)
+			refused as gil bash -lc 'TMOUT=0'`, idleSeconds, umask)},
+		{"dash logs in without a complaint", `newcomer hal; as hal dash -lc true 2>&1 | diff - /dev/null`},
 		{"a system directory is nobody's home", `[[ $(stat -c %U:%G:%a /usr/sbin) == root:root:755 ]]`},
 	}
 }
