@@ -1,6 +1,7 @@
 package undo
 
 import (
+	"strings"
 	"context"
 	"errors"
 	"slices"
@@ -103,7 +104,7 @@ func (u *undoing) removeAdded(ctx context.Context, p *packageUndo) {
 	for _, id := range added {
 		p.failures[id] = err
 		if stay[id] != nil {
-			p.stay[id] = "its package manager will not remove it: " + stay[id].Error()
+			p.stay[id] = "its package manager will not remove it, as when another package needs it: " + lastLine(stay[id])
 		}
 	}
 	p.removes = len(stay) < len(added)
@@ -162,10 +163,13 @@ func (u *undoing) reportPackage(p *packageUndo, id string, now packages.Package,
 		u.report.Left.Add(change)
 		u.report.Incomplete = u.report.Incomplete || !p.byManager
 	default:
-		change.Reason = failure.Error()
+		change.Reason = "its package manager says: " + lastLine(failure)
 		u.report.Left.Add(change)
 	}
 	for _, f := range p.fixesOf(id) {
 		u.markStays(f, change)
 	}
 }
+
+// lastLine is where a package manager gives its conclusion.
+func lastLine(err error) string { return last(strings.Split(err.Error(), "\n")) }

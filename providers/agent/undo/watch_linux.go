@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
 
+	"remedy/config/base/subtree"
 	"remedy/planner/platform"
 	"remedy/providers/agent/filecalls"
 	"remedy/providers/agent/wire"
@@ -97,7 +98,8 @@ func (r *Recording) recordRename(call filecalls.Call, manager string) error {
 		return r.recordMove(to, from, manager)
 	}
 	// What is renamed into place is the file as the fix leaves it, whoever writes to it next.
-	mayBeShared := platform.Is(to, platform.Config) || manager == "" || isRecords(to)
+	// That is not worth its cost for the many files that only a package manager writes.
+	mayBeShared := (manager == "" || subtree.Within(to, "/etc") || isRecords(to)) && !platform.Is(to, platform.Cache|platform.Temporary)
 	if mayBeShared && r.paths[keyOf(to)].open && !r.notes.covers(to) && r.root.writers(from) == unused && r.hasOneName(from) {
 		return r.end(to, from)
 	}
