@@ -30,6 +30,8 @@ const (
 	Log
 	// Cache paths can be made again from others, or are a tool's backup of its last change.
 	Cache
+	// MadeAtBoot paths are caches that a boot writes anew from other configuration.
+	MadeAtBoot
 	// Temporary paths are scratch files.
 	Temporary
 	// Virtual paths are not on a disk.
@@ -57,8 +59,9 @@ var table = []row{
 		"/var/lib/systemd/deb-systemd-*", "/var/spool/cron"}},
 	{Software, []string{"/usr", "/bin", "/sbin", "/lib", "/lib64", "/boot", "/efi"}},
 	{Log, []string{"/var/log"}},
-	{Cache, []string{"/var/cache", "/var/backups", "/etc/ld.so.cache", "/etc/*-", "/etc/.pwd.lock", "/etc/audit/audit.rules.prev",
+	{Cache, []string{"/var/cache", "/var/backups", "/etc/ld.so.cache", "/etc/*-", "/etc/.pwd.lock",
 		"/var/lib/dpkg/*-old", "/var/lib/ucf/*.[0-9]"}},
+	{Cache | MadeAtBoot, MadeAtBootPaths()},
 	{Temporary, []string{"/tmp", "/var/tmp"}},
 	{Virtual, []string{"/proc", "/sys", "/dev", "/run"}},
 }
@@ -69,8 +72,16 @@ func DelegatedPaths() []string {
 		"/etc/sysconfig/network-scripts", "/etc/hostname", "/etc/machine-info", "/etc/localtime", "/etc/locale.conf", "/etc/vconsole.conf"}
 }
 
+// MadeAtBootPaths lists the files of the class MadeAtBoot.
+func MadeAtBootPaths() []string {
+	return []string{"/etc/audit/audit.rules", "/etc/audit/audit.rules.prev"}
+}
+
 // Classify says what a clean, absolute path means. One with no class is somebody's data.
 func Classify(name string) (class Class) {
+	if strings.HasPrefix(name, "/etc/") && (strings.HasSuffix(name, ".bak") || strings.HasSuffix(name, ".pam-old")) {
+		class = Cache
+	}
 	for _, row := range table {
 		for _, pattern := range row.paths {
 			if covers(pattern, name) {

@@ -119,8 +119,14 @@ func applied(t *testing.T, script string) wire.Checkpoint {
 	return r.start
 }
 
+// rolledBack takes back a finished run as a rollback does, and one that died as its recovery does.
 func rolledBack(t *testing.T, checkpoint wire.Checkpoint) wire.Report {
 	t.Helper()
+	if run := runOf(t, checkpoint); run.Finished() {
+		report := undone(t, run.ID)
+		same(t, "not undone", nil, report.Left.List)
+		return report
+	}
 	r := begin(t)
 	defer r.end()
 	return r.restore(checkpoint)

@@ -29,6 +29,7 @@ func TestUndoLeavesOthersChanges(t *testing.T) {
 	t.Run("units", testUnits)
 	t.Run("live settings", testOthersSettings)
 	t.Run("an unreadable file", testUnreadable)
+	t.Run("a reboot", testReboot)
 	t.Run("a boot loader", testBootLoader)
 }
 
@@ -199,6 +200,23 @@ func testUnreadable(t *testing.T) {
 	sh(t, "! dd if=/usr/local/bin/script iflag=nonblock")
 	r.restore(r.start)
 	sh(t, "test ! -e /etc/readable; test ! -e /usr/local/bin/script")
+}
+
+// A container cannot reboot from within, so it is shown another boot id.
+func testReboot(t *testing.T) {
+	const compiled = "/etc/audit/audit.rules"
+	before := sh(t, "echo -D >"+compiled+"; cat "+compiled+" /proc/sys/net/ipv4/tcp_retries1")
+	r := beginAtCheckpoint(t)
+	r.fix("echo 'net.ipv4.tcp_retries1=4' >/etc/sysctl.d/ours.conf; echo '-w /etc' >/etc/audit/rules.d/ours.rules", "a")
+	sh(t, "cat /proc/sys/kernel/random/uuid >/run/boot; mount --bind /run/boot /proc/sys/kernel/random/boot_id")
+	defer sh(t, "umount /proc/sys/kernel/random/boot_id")
+	sh(t, "sysctl -p /etc/sysctl.d/ours.conf; echo '-w /etc' >>"+compiled)
+	must(t, r.Confirm(t.Context(), r.start))
+	r.end()
+	report := undone(t, r.start.Run)
+	wantBack(t, report)
+	same(t, "reboot needed", true, report.RebootNeeded)
+	same(t, "what the boot made", before, sh(t, "cat "+compiled+" /proc/sys/net/ipv4/tcp_retries1"))
 }
 
 func testBootLoader(t *testing.T) {

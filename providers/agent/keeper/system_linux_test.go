@@ -93,6 +93,13 @@ func TestRPMs(t *testing.T) {
 	same(t, "files", files, tree(t, "/etc /usr/sbin"))
 
 	checkpoint := applied(t, fix)
+	hardened, r := sh(t, list), beginAtCheckpoint(t)
+	_, err := r.Undo(t.Context(), wire.Selection{Run: checkpoint.Run})
+	must(t, err)
+	r.restore(r.start)
+	r.end()
+	same(t, "packages after an undo that is taken back", hardened, sh(t, "rpm -V aide; "+list))
+
 	sh(t, "dnf -y install tmux")
 	rolledBack(t, checkpoint)
 	same(t, "packages once the database has moved on", packages, sh(t, "rpm -V vsftpd; rpm -e tmux; "+list))

@@ -177,55 +177,6 @@ func (r *Recording) endOthersRound(path, manager string) error {
 	return nil
 }
 
-// end takes the image of source for that of path after the write.
-func (r *Recording) end(path, source string) error {
-	var content contentReader
-	if r.paths[keyOf(path)].whole {
-		content = r.pack.keepText
-		_ = r.root.flush(source) // it may be unreadable; the end of the fix flushes again, and reports
-	}
-	im, err := r.root.inspect(source, content)
-	if err != nil {
-		return err
-	}
-	im.Path = rawText(path)
-	return r.endAs(im)
-}
-
-// endWith ends a write that this process has just made. Someone else may have written again already, so the
-// image is not read from the host.
-func (r *Recording) endWith(written image) error {
-	now, err := r.root.inspect(written.path(), nil)
-	text, ok := r.root.text(written)
-	written.Inode, written.Ctime, written.Offset = now.Inode, now.Ctime, notKept
-	if !r.paths[keyOf(written.path())].whole {
-		written.Hash = ""
-	}
-	if ok && written.Hash != "" {
-		written.Offset = r.pack.addText(written.Hash, text)
-	}
-	return errors.Join(err, r.endAs(written))
-}
-
-// cancel ends a write that was not made.
-func (r *Recording) cancel(path string) error {
-	key := keyOf(path)
-	round := r.paths[key].round
-	r.paths[key] = pathState{round: round + 1}
-	return r.append(entry{image: image{Path: rawText(path)}, Round: round, Cancelled: true}, false)
-}
-
-func (r *Recording) endAs(im image) error {
-	key := keyOf(im.path())
-	round := r.paths[key].round
-	if err := r.append(entry{image: im, Round: round, Ended: true}, false); err != nil {
-		return err
-	}
-	r.paths[key] = pathState{round: round + 1}
-	delete(r.pending, im.path())
-	return nil
-}
-
 // original corrects the image of a file that the fix has already changed under another name.
 func (r *Recording) original(im image) image {
 	if im.Shared == "" {

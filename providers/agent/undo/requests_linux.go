@@ -61,7 +61,9 @@ func (r *Recording) noteLive(ctx context.Context, kinds ...live.Kind) (err error
 	}
 	before := system{Live: readLive(ctx, kinds...)}
 	for _, kind := range kinds {
-		before.Live[kind] = before.Live[kind] // one that cannot be read is noted too, as nil
+		if before.Live[kind] == nil {
+			before.Live[kind] = nil // it cannot be read, and need not be tried again
+		}
 	}
 	if slices.Contains(kinds, live.Unit) {
 		before.Invocations = live.Invocations()
@@ -155,9 +157,9 @@ func (r *Recording) recordConnect(ctx context.Context, call filecalls.Call) (err
 // requestsOf says what a program that talks to systemd or the system bus wants, and whether that changes anything.
 func requestsOf(program string, args []string) (asked requests, changes bool) {
 	// These use the bus only to open a session, to hold off a shutdown, or to tell of a transaction.
-	bystanders := []string{"su", "sudo", "runuser", "apt", "apt-get", "dpkg", "rpm", "dnf", "yum", "gdbus"}
+	bystanders := []string{"su", "sudo", "runuser", "apt", "apt-get", "dpkg", "rpm", "dnf", "yum"}
 	if program != "systemctl" {
-		return requests{Unknown: true}, !slices.Contains(bystanders, program) || program == "gdbus" && !slices.Contains(args, "org.freedesktop.PackageKit")
+		return requests{Unknown: true}, !slices.Contains(bystanders, program) && !slices.Contains(args, "org.freedesktop.PackageKit")
 	}
 	takesValue := strings.Fields(`-t -p -P -s -H -M -n -o --type --property --state --signal --job-mode --kill-whom --kill-who
 		--preset-mode --lines --output --what`)

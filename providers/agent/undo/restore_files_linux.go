@@ -122,7 +122,7 @@ func (u *undoing) carryOut(f *fileUndo) {
 		err = u.writeAsItIsNow(f)
 	}
 	switch {
-	case err == nil && planned && !(f.target.equal(f.now) && len(f.outcomes) > 0):
+	case err == nil && planned && (!f.target.equal(f.now) || len(f.outcomes) == 0):
 		u.undid(change, f.changes[0].fix)
 	case err == nil:
 	case missing(err) || errors.Is(err, unix.EEXIST):

@@ -1,10 +1,10 @@
 package undo
 
 import (
-	"strings"
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"remedy/providers/system/packages"
 	"remedy/providers/system/tool"

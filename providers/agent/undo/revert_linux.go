@@ -1,15 +1,10 @@
 package undo
 
 import (
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"remedy/planner/platform"
 	"remedy/providers/agent/wire"
-	"remedy/providers/system/merge"
-	"remedy/providers/system/packages"
-	"remedy/providers/system/packages/managers"
 )
 
 const changedSince = "changed again since"
@@ -96,7 +91,8 @@ func (u *undoing) workOut(f *fileUndo) {
 	if text, ok := u.root.text(f.target); !f.target.sameContent(f.now) && ok && u.rests.isAllThatIsLeft(f.path, text) {
 		f.target = image{Path: f.target.Path}
 	}
-	if f.target.sameContent(f.now) && len(changes) > 0 && !mayRegainPrivileges(f.target.attrs, f.now, last(changes).After) {
+	othersContent := f.target.sameContent(f.now) || f.target.merged != nil
+	if othersContent && len(changes) > 0 && !mayRegainPrivileges(f.target.attrs, f.now, last(changes).After) {
 		f.target = f.now
 		f.outcomes = append(f.outcomes, outcome{last(changes), remains, notPrivileged})
 	}
@@ -130,7 +126,7 @@ func (u *undoing) revert(f *fileUndo, c fileChange) {
 	case is.sameContent(c.After) && len(u.accounts.kept(f.path)) == 0 && len(u.indexKeeps(f.path)) == 0:
 		next = c.Before
 	case is.sameContent(c.Before):
-	case class&(platform.Cache|platform.Temporary) != 0 && !isRecords(f.path), c.fix.FollowUp != "":
+	case class&(platform.Cache|platform.Temporary) != 0 && class&platform.MadeAtBoot == 0 && !isRecords(f.path), c.fix.FollowUp != "":
 		note(outdated, "")
 	case !is.exists():
 		note(theirs, "removed since")
@@ -144,165 +140,6 @@ func (u *undoing) revert(f *fileUndo, c fileChange) {
 		note(remains, "its mode or owner has been "+changedSince)
 	}
 	f.target = next
-}
-
-// merge takes a change out of a file that has been changed again.
-func (u *undoing) merge(f *fileUndo, c fileChange, note func(verdict, string)) image {
-	is, class := f.target, platform.Classify(f.path)
-	added := !c.Before.exists()
-	now, nowIsText := u.root.text(is)
-	before, beforeIsText := u.root.text(c.Before)
-	after, afterIsText := now, nowIsText
-	if !is.sameContent(c.After) {
-		after, afterIsText = u.keptText(c.After)
-	}
-	records, hasRecords := recordsOf(f.path)
-	packaged := u.byPackage(c) && !hasRecords
-	mergeable := nowIsText && beforeIsText && afterIsText && c.After.exists() && class&platform.Log == 0 && !(packaged && added)
-	switch {
-	case mergeable:
-	case added && (packaged || !nowIsText || class&platform.Log != 0) && class&platform.Software == 0 && !inBookkeeping(f.path):
-		note(theirs, changedSince)
-		return is
-	default:
-		note(conflicts, changedSince)
-		return is
-	}
-	var result merge.Result
-	if change := (merge.Change{Before: before, After: after}); hasRecords {
-		result = u.undoRecords(f, c, records, change, now, note)
-	} else {
-		result = merge.Lines(change, now)
-	}
-	switch {
-	case result.Conflict && class&platform.Cache != 0:
-		note(outdated, "")
-	case result.Conflict:
-		note(conflicts, changedSince)
-	}
-	f.needed = append(f.needed, result.Needed...)
-	switch result.Text {
-	case before:
-		return c.Before
-	case now:
-		return is
-	default:
-		return is.withText(result.Text)
-	}
-}
-
-// keptText is the text of a recorded image. Unlike root.text, it never looks on the host.
-func (u *undoing) keptText(im image) (string, bool) {
-	if im.runDir == "" {
-		return "", false
-	}
-	return u.root.text(im)
-}
-
-func (u *undoing) undoRecords(f *fileUndo, c fileChange, records merge.Records, change merge.Change, now string, note func(verdict, string)) merge.Result {
-	kept := u.accounts.kept(f.path)
-	keys := u.indexKeeps(f.path)
-	for name, why := range kept {
-		keys[name] = true
-		if records.Undo(change, change.After, map[string]bool{name: true}).Text == records.Undo(change, change.After, map[string]bool{"": true}).Text {
-			continue // this change is not about that account
-		}
-		// A package can go and leave its account, as it does when its manager removes it.
-		if u.byPackage(c) {
-			note(theirs, why)
-		} else {
-			note(remains, why)
-		}
-	}
-	return records.Undo(change, now, keys)
-}
-
-func recordsOf(path string) (merge.Records, bool) {
-	if records, ok := accountRecords(path); ok {
-		return records, true
-	}
-	for _, manager := range managers.All("/") {
-		if database, ok := manager.(packages.TextDatabase); ok {
-			if records, ok := database.Format(path); ok {
-				return records, true
-			}
-		}
-	}
-	return merge.Records{}, false
-}
-
-func isRecords(path string) bool {
-	_, ok := recordsOf(path)
-	return ok
-}
-
-// dataDir is the directory whose files an application keeps in step with one another.
-func dataDir(path string) string {
-	if rest, ok := strings.CutPrefix(path, "/var/lib/"); ok {
-		name, _, _ := strings.Cut(rest, "/")
-		return "/var/lib/" + name
-	}
-	return filepath.Dir(path)
-}
-
-// findBusyDirs finds the directories in which an application has gone on working. To rewind some of a database's
-// files, and not others, would destroy it.
-func (u *undoing) findBusyDirs() {
-	u.busyDirs = map[string]bool{}
-	for path, f := range u.files {
-		c := last(f.changes)
-		if !isData(path) || !f.now.regular() || f.now.sameContent(f.changes[0].Before) && !c.Busy {
-			continue
-		}
-		if slices.ContainsFunc(f.changes, func(c fileChange) bool { return c.Busy }) || !f.now.sameContent(c.After) || u.inUse(f) {
-			_, isText := u.root.text(f.now)
-			u.busyDirs[dataDir(path)] = u.busyDirs[dataDir(path)] || !isText
-		}
-	}
-}
-
-// inUse reports whether a process has the file open for writing. Until the units that a fix started have been
-// stopped, a file that the same fix made does not count.
-func (u *undoing) inUse(f *fileUndo) bool {
-	first := f.changes[0]
-	if !u.live.stopped && !first.Before.exists() && first.fix.startedUnits() {
-		return false
-	}
-	return u.root.writers(f.path) == inUse
-}
-
-// leaveData reports whether the content must stay as it is, because an application is working with it.
-func (u *undoing) leaveData(f *fileUndo, c fileChange, note func(verdict, string)) bool {
-	const working = "an application's live data, which is never rewound"
-	data := isData(f.path)
-	if f.target.sameContent(c.Before) && !c.Busy || !data && c.Before.exists() {
-		return false
-	}
-	open := f.now.regular() && u.inUse(f)
-	if !open && !c.Busy && !(data && u.busyDirs[dataDir(f.path)]) {
-		return false
-	}
-	_, isText := u.root.text(f.now)
-	switch {
-	case !c.Before.exists() && open:
-		note(theirs, "a process has it open for writing")
-	case !c.Before.exists() || !c.After.exists() || !isText || c.Busy && u.onlyGrew(c):
-		note(theirs, working)
-	case c.Busy:
-		note(remains, working)
-	case open:
-		note(conflicts, "a process has it open for writing")
-	default:
-		return false // settings that lie among the data
-	}
-	return true
-}
-
-// onlyGrew is true of a file that is kept like a log, to which a fix may have done no more than touch it.
-func (u *undoing) onlyGrew(c fileChange) bool {
-	before, _ := u.keptText(c.Before) // a file that is too large for a copy is taken to have grown
-	after, _ := u.keptText(c.After)
-	return strings.HasPrefix(after, before)
 }
 
 const notPrivileged = "changed since, so it does not get its privileges back"

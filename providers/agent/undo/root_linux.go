@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -167,7 +168,9 @@ func usage(pinned string, lease int) use {
 	}
 	defer unix.Close(fd)
 	var st unix.Statfs_t
-	if unix.Fstatfs(fd, &st) != nil || st.Type == unix.NFS_SUPER_MAGIC || uint32(st.Type) == unix.CIFS_SUPER_MAGIC || uint32(st.Type) == unix.SMB2_SUPER_MAGIC {
+	// These refuse a lease whenever their server has not delegated the file.
+	remote := []uint32{unix.NFS_SUPER_MAGIC, unix.CIFS_SUPER_MAGIC, unix.SMB2_SUPER_MAGIC}
+	if unix.Fstatfs(fd, &st) != nil || slices.Contains(remote, uint32(st.Type)) {
 		return unknownUse
 	}
 	switch _, err := unix.FcntlInt(uintptr(fd), unix.F_SETLEASE, lease); {

@@ -94,5 +94,17 @@ func (s *Store) NoteBoot(ctx context.Context, name wire.Checkpoint) error {
 	// Which units run after a boot is worked out from the links that the fixes made.
 	after := readLive(ctx, slices.DeleteFunc(allKinds(), func(kind live.Kind) bool { return kind == live.Unit })...)
 	f := fix{summary: summary{Boot: true, Live: liveShifts(c.Before.Live, after)}, stem: c.file(fmt.Sprintf("%06d", len(fixes)+1))}
-	return writeLines(f.stem+changesSuffix, func(yield func(changeLine) error) error { return yield(changeLine{Summary: &f.summary}) })
+	if err := s.openPack(c); err != nil {
+		return err
+	}
+	f.each = func(yield func(fileChange) error) (err error) {
+		for _, before := range c.MadeAtBoot {
+			after, readErr := s.root.inspect(before.path(), s.pack.keepText)
+			if readErr == nil && !after.equal(before) {
+				err = errors.Join(err, yield(fileChange{Before: before, After: after}))
+			}
+		}
+		return err
+	}
+	return f.save(s.root, s.pack)
 }

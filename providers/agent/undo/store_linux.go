@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"remedy/planner/platform"
 	"remedy/providers/agent/filecalls"
 	"remedy/providers/agent/ports"
 	"remedy/providers/agent/wire"
@@ -69,6 +70,8 @@ type checkpoint struct {
 	Watched bool   `json:"watched"` // the kernel lets fixes be watched
 	Scope   scope  `json:"scope"`   // what to copy for a fix that cannot be
 	Before  system `json:"before"`
+	// MadeAtBoot has the before-images of the files that a reboot may write because of the fixes.
+	MadeAtBoot []image `json:"made_at_boot,omitempty"`
 	// Invalid has what validators said already, by daemon.
 	Invalid  map[string]string `json:"invalid,omitempty"`
 	Services []ports.Listener  `json:"services,omitempty"`
@@ -147,6 +150,9 @@ func (s *Store) take(ctx context.Context, run journal.RunID, c *checkpoint) erro
 	if err := errors.Join(err, os.RemoveAll(c.dir), os.MkdirAll(c.dir, 0o700)); err != nil {
 		return err
 	}
+	if err := s.keepMadeAtBoot(c); err != nil {
+		return err
+	}
 	if s.root.running() {
 		var group sync.WaitGroup
 		group.Go(func() { c.Before.Live = readLive(ctx, allKinds()...) })
@@ -158,6 +164,20 @@ func (s *Store) take(ctx context.Context, run journal.RunID, c *checkpoint) erro
 		return errors.Join(ctx.Err(), os.RemoveAll(c.dir))
 	}
 	return errors.Join(journal.SyncDir(s.runsDir()), journal.SyncDir(c.runDir()), journal.Save(c.file(checkpointFile), c))
+}
+
+func (s *Store) keepMadeAtBoot(c *checkpoint) error {
+	if err := s.openPack(c); err != nil {
+		return err
+	}
+	for _, path := range platform.MadeAtBootPaths() {
+		im, err := s.root.inspect(path, s.pack.keep)
+		if err != nil {
+			return err
+		}
+		c.MadeAtBoot = append(c.MadeAtBoot, im)
+	}
+	return s.pack.sync()
 }
 
 // Retake replaces a checkpoint that has been restored, and those after it, by a fresh one of the same name.

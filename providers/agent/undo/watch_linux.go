@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
@@ -111,61 +110,10 @@ func (r *Recording) hasOneName(path string) bool {
 	return err == nil && im.Shared == ""
 }
 
-const (
-	// lookEvery is how soon the end of a write is seen, if the fix makes no other call.
-	lookEvery = 10 * time.Millisecond
-	// maxPending bounds the writes whose end is looked for. Others end with the fix.
-	maxPending = 64
-)
-
-// awaitEnd has the image from after a write taken as soon as the write is over. A fix may run on for minutes, and
-// what someone else writes to the file in that time is not the fix's.
-func (r *Recording) awaitEnd(call filecalls.Call, manager string) {
-	_, pending := r.pending[call.Path]
-	delete(r.pending, call.Path)
-	class := platform.Classify(call.Path)
-	worthIt := call.Kind == filecalls.Write && class&(platform.Log|platform.Temporary|platform.Cache) == 0 ||
-		call.Kind == filecalls.Attrs && (pending || class&platform.Config != 0)
-	if !worthIt || manager != "" || !r.paths[keyOf(call.Path)].open || len(r.pending) >= maxPending {
-		return
-	}
-	r.pending[call.Path] = call.Caller
-	if r.looking == nil {
-		r.looking = time.AfterFunc(lookEvery, r.look)
-	}
-}
-
-func (r *Recording) look() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.endFinishedWrites(filecalls.Call{})
-	r.looking = nil
-	if len(r.pending) > 0 {
-		r.looking = time.AfterFunc(lookEvery, r.look)
-	}
-}
-
-// endFinishedWrites ends the pending writes that are over, but for those that the next call goes on with.
-func (r *Recording) endFinishedWrites(next filecalls.Call) {
-	for path, writer := range r.pending {
-		goesOn := path == next.Path || next.From != nil && path == *next.From
-		if goesOn || writer.PID != next.Caller.PID && !writer.Returned() {
-			continue
-		}
-		switch writers := r.root.writers(path); {
-		case writers == inUse:
-		case writers == unknownUse || !r.hasOneName(path) || r.notes.covers(path):
-			delete(r.pending, path)
-		default:
-			_ = r.end(path, path) // then it ends with the fix
-			delete(r.pending, path)
-		}
-	}
-}
-
 // isLargeDatabase reports whether a file is an application's, and too large to copy just because it is opened.
 func isLargeDatabase(im image, pinned string) bool {
-	return im.Size > maxText && isData(im.path()) && (im.UID != 0 && strings.HasPrefix(im.path(), "/var/lib/") || usage(pinned, unix.F_RDLCK) == inUse)
+	ofService := im.UID != 0 && subtree.Below(im.path(), "/var/lib")
+	return im.Size > maxText && isData(im.path()) && (ofService || usage(pinned, unix.F_RDLCK) == inUse)
 }
 
 // caller tells the programs that one process runs apart.

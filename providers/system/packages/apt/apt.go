@@ -123,7 +123,8 @@ func (m Manager) Remove(ctx context.Context, mode packages.Mode, ids ...string) 
 
 // Install implements packages.Manager.
 func (m Manager) Install(ctx context.Context, mode packages.Mode, list ...packages.Package) error {
-	args := []string{"install", "--yes", "--allow-downgrades", "--no-remove", "--no-install-recommends", "--option", "Dpkg::Options::=--force-confold"}
+	args := []string{"install", "--yes", "--allow-downgrades", "--no-remove", "--no-install-recommends",
+		"--option", "Dpkg::Options::=--force-confold"}
 	if mode == packages.DryRun {
 		args = slices.Concat(args, noCache, []string{"--simulate", "--option", "Dir::Log::Planner="})
 	}
@@ -176,6 +177,7 @@ func (m Manager) Check(ctx context.Context, index string) error {
 	if err := os.WriteFile(dir+"/status", []byte(index), 0o600); err != nil {
 		return err
 	}
-	return m.aptGet(ctx, slices.Concat(noCache, []string{"check", "--quiet=2", "--option", "Debug::NoLocking=1", "--option", "Dir::State::status=" + dir + "/status",
+	return m.aptGet(ctx, slices.Concat(noCache, []string{"check", "--quiet=2", "--option", "Debug::NoLocking=1",
+		"--option", "Dir::State::status=" + dir + "/status",
 		"--option", "Dir::Etc::sourcelist=/dev/null", "--option", "Dir::Etc::sourceparts=/dev/null"})...)
 }

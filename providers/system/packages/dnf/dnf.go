@@ -93,7 +93,8 @@ func (m Manager) List(ctx context.Context) (list []packages.Package, err error) 
 func (Manager) Describe(id, state string) packages.Package {
 	parts := strings.Split(strings.TrimSuffix(id, filepath.Ext(id)), "-")
 	at := max(len(parts)-2, 1)
-	return packages.Package{ID: id, State: state, Name: strings.Join(parts[:at], "-"), Version: strings.Join(parts[at:], "-"), Installed: state != ""}
+	name, version := strings.Join(parts[:at], "-"), strings.Join(parts[at:], "-")
+	return packages.Package{ID: id, State: state, Name: name, Version: version, Installed: state != ""}
 }
 
 // Files implements packages.Manager.

@@ -31,9 +31,9 @@ func TestApt(t *testing.T) {
 		return
 	}
 	s := subject{
-		manager: apt.New("/"), library: "aide-common", app: "app", config: "/etc/aide/aide.conf",
-		setup: `apt-get install -y aide-common; mkdir -p /run/app/DEBIAN
-			printf 'Package: app\nVersion: 1\nArchitecture: all\nDepends: aide-common\nMaintainer: x\nDescription: x\n' >/run/app/DEBIAN/control
+		manager: apt.New("/"), library: "rsyslog", app: "app", config: "/etc/rsyslog.conf",
+		setup: `apt-get install -y rsyslog; mkdir -p /run/app/DEBIAN
+			printf 'Package: app\nVersion: 1\nArchitecture: all\nDepends: rsyslog\nMaintainer: x\nDescription: x\n' >/run/app/DEBIAN/control
 			dpkg-deb -b /run/app; dpkg -i /run/app.deb`,
 		list:  `dpkg-query -W -f '${db:Status-Status} ${binary:Package}\n' | sed -n 's/^installed //p'`,
 		check: "apt-get check",
@@ -94,7 +94,7 @@ func contract(t *testing.T, s subject) {
 	before := installed()
 	library, app := before[s.library], before[s.app]
 
-	if files := m.Files(ctx, library.ID); !slices.ContainsFunc(files, func(f string) bool { return strings.Contains(f, "/aide") }) || len(m.Files(ctx, "absent")) > 0 {
+	if files := m.Files(ctx, library.ID); !slices.Contains(files, s.config) || len(m.Files(ctx, "absent")) > 0 {
 		t.Errorf("Files: %q", files)
 	}
 	if err := m.Remove(ctx, packages.Real, library.ID); err == nil {
@@ -120,8 +120,11 @@ func contract(t *testing.T, s subject) {
 	if repaired, err := m.Repair(ctx); repaired || err != nil {
 		t.Errorf("Repair of a sound database: %t, %v", repaired, err)
 	}
+}
+
+func TestAnEmptyRootHasNoPackages(t *testing.T) {
 	for _, other := range All(t.TempDir()) {
-		if list, err := other.List(ctx); len(list) > 0 || err != nil {
+		if list, err := other.List(t.Context()); len(list) > 0 || err != nil {
 			t.Errorf("%s in an empty root: %v, %v", other.Layout().Name, list, err)
 		}
 	}
