@@ -120,6 +120,8 @@ func (u *undoing) carryOut(f *fileUndo) {
 	err := f.unreadable
 	if !u.DryRun && planned {
 		err = u.writeAsItIsNow(f)
+	} else if planned && !u.willBeDir(filepath.Dir(f.path)) && f.target.exists() {
+		err = unix.ENOENT
 	}
 	switch {
 	case err == nil && planned && (!f.target.equal(f.now) || len(f.outcomes) == 0):
@@ -133,6 +135,14 @@ func (u *undoing) carryOut(f *fileUndo) {
 		u.fail(change, err, f.fixes()...)
 	}
 	u.conclude(f, err != nil)
+}
+
+func (u *undoing) willBeDir(path string) bool {
+	if f := u.files[path]; f != nil {
+		return f.target.dir() && u.willBeDir(filepath.Dir(path))
+	}
+	now, err := u.root.inspect(path, nil)
+	return err != nil || now.dir()
 }
 
 func (u *undoing) conclude(f *fileUndo, failed bool) {
