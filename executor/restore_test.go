@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"testing"
+	"time"
 
 	"remedy/config/scap"
 	"remedy/executor"
@@ -154,5 +155,27 @@ func TestAnIncompleteUndoIsRepeated(t *testing.T) {
 			t.Errorf("outcome %d, want %d", applied.Outcome, want)
 		}
 		s.wantRestored(false)
+	}
+}
+
+// The world checks the time of each reboot and restore. What is left to show is that some families did start.
+func TestAFamilyThatStartsLateIsBackBeforeTheWindowCloses(t *testing.T) {
+	t.Parallel()
+	for _, fault := range causes(scripted.Down, scripted.DropsPackets, scripted.RejectsKey, scripted.ServiceDown) {
+		started := 0
+		for late := 6 * time.Minute; late < 12*time.Minute; late += time.Minute {
+			s := vmSite(t, noon, scripted.Fix{CausesAtBoot: causes(fault)})
+			s.sleep(late)
+			s.apply(s.plan())
+			if rebooted(s.events) {
+				started++
+			}
+			if closes := time.Date(2030, 6, 15, 12, 35, 0, 0, time.UTC); s.Now().After(closes) {
+				t.Errorf("%s, %s late: the run ended at %s", fault, late, s.Now())
+			}
+		}
+		if started == 0 || started == 6 {
+			t.Errorf("%s: %d of 6 families started, so the last moment for one was not tried", fault, started)
+		}
 	}
 }

@@ -205,7 +205,8 @@ func (b *builder) addRehearsal(rule *config.Rule, c *plan.Change) {
 		}
 		return
 	}
-	if c.Rehearsal = b.rehearsed[rule.ID]; c.Rehearsal == nil {
+	c.Rehearsal = b.rehearsed[rule.ID]
+	if c.Rehearsal == nil {
 		return
 	}
 	for _, harm := range c.Rehearsal.Harms {

@@ -43,7 +43,8 @@ func (p *Planner) chooseFix(rule *config.Rule) *fix {
 	revealed := rule.Fix.Reveal()
 	if rule.FixSource != config.FixSite && rule.Content != nil {
 		// The choice rests on what is shown, so that a plan made without the secrets is the same.
-		if shown = fixes.For(libraryRule(rule, config.Text.Shown)); shown.Manual != nil {
+		shown = fixes.For(libraryRule(rule, config.Text.Shown))
+		if shown.Manual != nil {
 			return &fix{missing: *shown.Manual}
 		}
 		revealed = ""

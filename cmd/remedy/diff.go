@@ -100,7 +100,8 @@ func readDiffSide(path string) (side diffSide, err error) {
 		side.content, err = scap.Load(path)
 	default:
 		var data []byte
-		if data, err = scap.ReadLimited(reader, 0); err == nil {
+		data, err = scap.ReadLimited(reader, 0)
+		if err == nil {
 			side.content, err = scap.Parse(path, data)
 		}
 	}

@@ -74,7 +74,8 @@ func (a *app) explainRule(ctx context.Context, name string, opts *explainOptions
 		}
 		opts.noHost, opts.states = true, nil
 	}
-	if f.targets, err = narrowToRule(f.targets, name); err != nil {
+	f.targets, err = narrowToRule(f.targets, name)
+	if err != nil {
 		return err
 	}
 	var st *state.State
@@ -84,7 +85,8 @@ func (a *app) explainRule(ctx context.Context, name string, opts *explainOptions
 	case !opts.noHost:
 		st = f.gather(ctx, executor.GatherOptions{FullEvidence: true})
 	}
-	if err = errors.Join(err, book.addFromTargets(ctx, f.targets, st)); err != nil {
+	err = errors.Join(err, book.addFromTargets(ctx, f.targets, st))
+	if err != nil {
 		return err
 	}
 	if err := a.showExplanations(book.explanations, *opts.format); err != nil {

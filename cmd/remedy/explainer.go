@@ -55,7 +55,8 @@ func (x *explainer) addFromTargets(ctx context.Context, targets []planner.Target
 	for _, target := range targets {
 		var scanned *state.Host
 		if st != nil {
-			if scanned = st.Host(target.Name); scanned == nil {
+			scanned = st.Host(target.Name)
+			if scanned == nil {
 				scanned = &state.Host{Name: target.Name, Status: state.Failed, Problem: new(sid.RescanNeeded.Findingf("the state does not hold this host"))}
 			}
 			if scanned.Status != state.OK {
@@ -122,7 +123,8 @@ func (x *explainer) addContent(ctx context.Context, e *view.Explanation, policy 
 		e.Values[id] = policy.Values[id]
 	}
 	if x.scanners[policy] == nil {
-		if x.scanners[policy], err = scanner.New(policy.Checks(), scanner.Options{}); err != nil {
+		x.scanners[policy], err = scanner.New(policy.Checks(), scanner.Options{})
+		if err != nil {
 			return err
 		}
 	}
@@ -133,7 +135,8 @@ func (x *explainer) addContent(ctx context.Context, e *view.Explanation, policy 
 // merged returns the explanation that says the same as e, adding e if there is none.
 func (x *explainer) merged(e *view.Explanation) *view.Explanation {
 	for _, other := range x.explanations {
-		if e.Hosts = other.Hosts; e.Rule == other.Rule && reflect.DeepEqual(e, other) {
+		e.Hosts = other.Hosts
+		if e.Rule == other.Rule && reflect.DeepEqual(e, other) {
 			return other
 		}
 	}
@@ -157,7 +160,8 @@ func verdictOn(host *state.Host, rule *config.Rule) view.HostVerdict {
 
 func addVerdict(e *view.Explanation, host string, verdict view.HostVerdict) {
 	for i, other := range e.Hosts {
-		if verdict.Names = other.Names; reflect.DeepEqual(verdict, other) {
+		verdict.Names = other.Names
+		if reflect.DeepEqual(verdict, other) {
 			e.Hosts[i].Names = append(other.Names, host)
 			return
 		}

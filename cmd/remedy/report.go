@@ -105,7 +105,10 @@ func (a *app) writeReport(ctx context.Context, opts reportOptions) error {
 	if len(opts.states) == 0 {
 		showsPasses := !slices.Contains([]format{formatSARIF, formatJUnit, formatOpenMetrics}, *opts.format)
 		st = f.gather(ctx, executor.GatherOptions{FullEvidence: showsPasses})
-	} else if st, err = readStates(opts.states); err != nil {
+	} else {
+		st, err = readStates(opts.states)
+	}
+	if err != nil {
 		return err
 	}
 	files, err := config.FileNames(f.cfg.Dir)

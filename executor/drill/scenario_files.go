@@ -67,7 +67,8 @@ func readScenario(top, path string) (s Scenario, err error) {
 		Rule: filepath.Base(filepath.Dir(tests)), File: filepath.Base(path), helpers: map[string]string{},
 		Want: scap.Verdict(strings.ToLower(scenarioName.FindStringSubmatch(path)[1])),
 	}
-	if s.text, err = readScript(path); err != nil {
+	s.text, err = readScript(path)
+	if err != nil {
 		return s, err
 	}
 	available := map[string]string{}
@@ -133,7 +134,8 @@ func (s Scenario) header(key string) []string {
 		if strings.EqualFold(match[1], key) {
 			var values []string
 			for value := range strings.SplitSeq(match[2], ",") {
-				if value = strings.TrimSpace(value); value != "" {
+				value = strings.TrimSpace(value)
+				if value != "" {
 					values = append(values, value)
 				}
 			}

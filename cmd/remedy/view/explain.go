@@ -120,7 +120,8 @@ func valueLines(values map[scap.ValueID]string) (lines []string) {
 }
 
 func proseLines(text string) []string {
-	if text = strings.Trim(text, "\n"); text == "" {
+	text = strings.Trim(text, "\n")
+	if text == "" {
 		return nil
 	}
 	return strings.Split(Lines(text), "\n")

@@ -120,7 +120,8 @@ func (f netFile) lines(home area) []string {
 		room += pageWidth
 	}
 	for i, change := range changes {
-		if room -= width(change) + 3; room < 0 && (i < len(changes)-1 || room < -counterRoom) {
+		room -= width(change) + 3
+		if room < 0 && (i < len(changes)-1 || room < -counterRoom) {
 			rest := map[bool]string{true: Plural(len(changes), "line"), false: fmt.Sprintf("and %d more", len(changes)-i)}[i == 0]
 			changes = append(changes[:i], rest)
 			break

@@ -40,9 +40,12 @@ func Rollback(w io.Writer, p executor.RollbackPlan, all bool, style Style) error
 	if !slices.ContainsFunc(p.Hosts, executor.HostRollback.HasWork) {
 		return writeLines(w, append(lines, `Nothing to roll back. "remedy history" lists the runs.`)...)
 	}
-	what := strings.Join(p.Rules, ", ")
+	var what string
+	if len(p.Rules) > 0 {
+		what = "the fixes for " + strings.Join(p.Rules, ", ")
+	}
 	if p.Run != "" {
-		what = joinPresent(" of ", what, "run "+string(p.Run))
+		what = joinPresent(" in ", what, "run "+string(p.Run))
 	}
 	summary := fmt.Sprintf("Rollback of %s: %d to undo, %d to keep, %d that cannot be undone.", Line(what), undone, kept, left)
 	if staying > 0 {

@@ -3,6 +3,7 @@ package scripted
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	"remedy/executor/window"
 )
@@ -22,13 +23,13 @@ func (w *World) IgnoreWindows() {
 	w.anyTime = true
 }
 
-// takeDown notes a reboot or restore that the controller has ordered outside the host's windows.
-func (m *machine) takeDown(how string) {
-	if _, open := window.Open(m.windows, m.world.now); !open && !m.world.anyTime {
-		m.blame(how + " outside its window")
+// takeDown notes a reboot or restore at a time outside the host's windows.
+func (m *machine) takeDown(how string, at time.Time) {
+	if _, open := window.Open(m.windows, at); !open && !m.world.anyTime {
+		m.blame(how+" outside its window", at)
 	}
 }
 
-func (m *machine) blame(what string) {
-	m.world.misconduct = append(m.world.misconduct, fmt.Errorf("%s was %s, at %s", m.name, what, m.world.now.Format("Mon 15:04:05")))
+func (m *machine) blame(what string, at time.Time) {
+	m.world.misconduct = append(m.world.misconduct, fmt.Errorf("%s was %s, at %s", m.name, what, at.Format("Mon 15:04:05")))
 }

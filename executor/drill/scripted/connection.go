@@ -182,7 +182,7 @@ func (c *connection) Settle(_ context.Context, request wire.Settling) (settled w
 
 func (c *connection) Reboot(context.Context) error {
 	return c.do(func() error {
-		c.takeDown("rebooted")
+		c.takeDown("rebooted", c.world.now)
 		c.reboot()
 		return nil
 	})

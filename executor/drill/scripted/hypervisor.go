@@ -46,9 +46,9 @@ func (h hypervisor) Restore(_ context.Context, handle snapshot.Handle) error {
 		if !ok {
 			return snapshot.ErrNotFound
 		}
-		m.takeDown("restored")
+		m.takeDown("restored", m.world.now)
 		if !m.away() {
-			m.blame("restored while it answered")
+			m.blame("restored while it answered", m.world.now)
 		}
 		m.disconnect()
 		m.image, m.upAt = saved.image.clone(), time.Time{}

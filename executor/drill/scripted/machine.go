@@ -157,6 +157,7 @@ func (m *machine) tick() {
 	_, _ = m.restore(m.alarm.Checkpoint) // Arm has found the checkpoint
 	m.note(journal.WatchdogFired, m.alarm.Checkpoint)
 	if m.alarm.Reboot && m.boot != m.armedIn {
+		m.takeDown("rebooted by its watchdog", m.firesAt)
 		m.reboot()
 	}
 }
