@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"remedy/config/base/redact"
 	"remedy/planner/sid"
 	"remedy/providers/system/fstab"
 )
@@ -19,14 +20,16 @@ import (
 // fstabChecker finds entries that would send the next boot to emergency mode. findmnt --verify cannot,
 // since the sandbox has no disks, and it does not look at options.
 func fstabChecker(devices []string) func(context.Context) []problem {
-	return func(context.Context) []problem {
+	return func(ctx context.Context) []problem {
 		table, _ := fstab.Read("/") // root can read it, if it is there
 		var problems []problem
 		for _, entry := range table {
 			name := cmp.Or(entry.Dir, entry.Source)
 			if fault := fstabFault(entry, devices); fault != "" {
-				problems = append(problems, problemf(sid.FstabInvalid, name+fault, "In /etc/fstab, the entry for %s would %s.", name,
-					fault)...)
+				// On a damaged line, any field may hold what was an option.
+				r := redact.From(ctx)
+				problems = append(problems, problemf(sid.FstabInvalid, name+fault, "In /etc/fstab, the entry for %s would %s.",
+					r.Setting(name), r.Output(fault))...)
 			}
 		}
 		return problems
