@@ -7,6 +7,7 @@ import (
 	"remedy/config/scap"
 	"remedy/planner/plan"
 	"remedy/planner/sid"
+	"remedy/planner/state"
 )
 
 // cutsOff reports whether a hazard may leave the controller no new login with root.
@@ -19,14 +20,24 @@ func comesLast(hazard sid.SID) bool {
 	return cutsOff(hazard) || hazard == sid.HealthcheckBroken || hazard == sid.FstabInvalid
 }
 
-func mayStopService(step plan.Step) bool { return slices.Contains(step.Accept, sid.ServiceLost) }
+// mayCost lists the uses whose loss the site accepts from a step, and that leave the run free to go on.
+func mayCost(step plan.Step) (accepted []sid.SID) {
+	for _, hazard := range slices.Sorted(slices.Values(step.Accept)) {
+		if !comesLast(hazard) && (state.Harm{SID: hazard}).Holds(nil) && hazard != sid.BootChangeNoSnapshot {
+			accepted = append(accepted, hazard)
+		}
+	}
+	return accepted
+}
 
 // acceptedInPlace is what the steps may do in the midst of a run. All must accept it, since any may be the cause.
 func acceptedInPlace(ran []plan.Step) []sid.SID {
-	if slices.ContainsFunc(ran, func(step plan.Step) bool { return !mayStopService(step) }) {
+	if len(ran) == 0 {
 		return nil
 	}
-	return []sid.SID{sid.ServiceLost}
+	return slices.DeleteFunc(mayCost(ran[0]), func(hazard sid.SID) bool {
+		return slices.ContainsFunc(ran, func(step plan.Step) bool { return !slices.Contains(step.Accept, hazard) })
+	})
 }
 
 // acceptedByAny is for steps that stay or go together.
@@ -37,14 +48,17 @@ func acceptedByAny(ran []plan.Step) (accepted []sid.SID) {
 	return accepted
 }
 
-// setApart keeps the order of the steps, and parts those that are about to stop a service with the site's consent from
+// setApart keeps the order of the steps, and parts those that are about to cost a use with the site's consent from
 // the others. Halving would find them too, at the cost of undoing all the rest many times.
 func (r *hostRun) setApart(steps []plan.Step) (parts [][]plan.Step) {
-	apart := false
+	var costs []sid.SID
 	for _, step := range steps {
 		fails := r.verdicts[step.Rule] == scap.Fail
-		if len(parts) == 0 || fails && mayStopService(step) != apart {
-			parts, apart = append(parts, nil), fails && mayStopService(step)
+		if len(parts) == 0 || fails && !slices.Equal(mayCost(step), costs) {
+			parts, costs = append(parts, nil), nil
+			if fails {
+				costs = mayCost(step)
+			}
 		}
 		parts[len(parts)-1] = append(parts[len(parts)-1], step)
 	}

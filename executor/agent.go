@@ -12,6 +12,7 @@ import (
 	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
 	"remedy/providers/scanner"
+	"remedy/providers/system/uses"
 )
 
 // Agent is one connection to a host, in all its roles. Only a session holds one: other code is given the role that
@@ -45,6 +46,8 @@ type Reader interface {
 	Facts(ctx context.Context) (state.Facts, error)
 	Runs(ctx context.Context) (wire.Status, error)
 	HashFiles(ctx context.Context, paths []string) (map[string]scap.Digest, error)
+	SurveyUses(ctx context.Context) (uses.Survey, error)
+	TryUses(ctx context.Context, survey uses.Survey) (uses.Attempt, error)
 }
 
 // Rehearser tries fixes in the sandbox.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -191,6 +192,7 @@ func (r *hostRun) admissible() error {
 	if err != nil || !r.hasWork() {
 		return err
 	}
+	r.uses.steps = slices.Collect(maps.Values(r.bound.Steps))
 	return r.enterWindow()
 }
 

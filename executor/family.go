@@ -84,6 +84,9 @@ func (f *familyRun) reconcile(ctx context.Context) error {
 		f.tellAll(f.notStarted())
 		return nil
 	}
+	if err := f.noteUses(ctx); err != nil {
+		return err
+	}
 	failure, err := f.save(ctx)
 	if failure != nil || err != nil {
 		if failure != nil {
@@ -124,6 +127,8 @@ func (f *familyRun) change(ctx context.Context) *sid.Error {
 
 // fixAndExamine does all that comes before the reboot.
 func (f *familyRun) fixAndExamine(ctx context.Context) *sid.Error {
+	f.uses.excuses = leftToTheReboot
+	defer func() { f.uses.excuses = nil }()
 	if err := f.applyFixes(ctx); err != nil {
 		return new(sid.FamilyApplyFailed.Errorf("%w", err))
 	}
@@ -132,7 +137,7 @@ func (f *familyRun) fixAndExamine(ctx context.Context) *sid.Error {
 		switch {
 		case errors.Is(hurt.err, transport.ErrHostKeyChanged):
 			outcome = sid.FamilyHostKeyChanged
-		case hurt.hazard == sid.ServiceLost:
+		case hurt.hazard == sid.ServiceLost, hurt.hazard == sid.PortClosed:
 			outcome = sid.FamilyHealthFailed
 		}
 		return new(outcome.Errorf("before the reboot, %w", hurt.err))

@@ -37,13 +37,16 @@ func (f *familyRun) judge(ctx context.Context) *sid.Error {
 	return nil
 }
 
-// proveBooted runs the healthchecks, scans, and runs the verify command.
+// proveBooted runs the healthchecks, tries the uses, scans, and runs the verify command.
 func (f *familyRun) proveBooted(ctx context.Context) error {
 	// The watchdog has counted since the boot. Arming it again holds it back while the controller is connected.
 	if err := f.arm(ctx, f.patience()); err != nil {
 		return err
 	}
 	if err := f.healthy(ctx); err != nil {
+		return err
+	}
+	if err := f.proveUsesAfterBoot(ctx, acceptedByAny(f.members)); err != nil {
 		return err
 	}
 	if err := f.rescan(ctx); err != nil {

@@ -29,7 +29,13 @@ func (f *familyRun) fail(ctx context.Context, failed sid.Error) error {
 		return f.leaveForPerson(ctx, failure,
 			sid.FamilyRollbackFailed.Findingf("family %q failed, and the host could not be brought back: %v", f.family.Name, err))
 	}
-	f.tell(state.Event{Kind: state.Restored, Family: f.family.Name, Detail: "the host is back as it was, and healthy"})
+	back := state.Event{Kind: state.Restored, Family: f.family.Name, Detail: "the host is back as it was, and healthy"}
+	if f.rebooted {
+		if lost := f.proveUsesAfterBoot(ctx, nil); lost != nil {
+			back.Detail = "the family is undone, but it is still so that " + lost.Error()
+		}
+	}
+	f.tell(back)
 	// The failure is journalled before the snapshot goes: after a restore, the snapshot is the only other trace of it.
 	if err := f.recordFailure(ctx, failure); err != nil {
 		return err

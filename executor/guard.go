@@ -41,9 +41,8 @@ type guarded struct {
 // made is what a guarded change has done.
 type made struct {
 	changed bool
-	// accepted lists the hazards that it may cause, and stopped the units that it was meant to stop.
+	// accepted lists the hazards that it may cause.
 	accepted []sid.SID
-	stopped  []string
 }
 
 // guardTime is how long the host waits for a guarded change to be confirmed.
@@ -62,6 +61,9 @@ func (s *session) guard(ctx context.Context, change guarded) (kept wire.Checkpoi
 }
 
 func (s *session) guardOnce(ctx context.Context, change guarded) (wire.Checkpoint, *harm, error) {
+	if err := s.noteUses(ctx); err != nil {
+		return wire.Checkpoint{}, nil, err
+	}
 	checkpoint, err := s.nextCheckpoint(ctx, change.name, change.rehearsed)
 	if err != nil {
 		return checkpoint, nil, err
@@ -102,7 +104,7 @@ func (s *session) tryChange(ctx context.Context, checkpoint wire.Checkpoint, cha
 	}
 	var hurt *harm
 	if did.changed {
-		hurt = s.examine(ctx, wire.Settling{Since: checkpoint, Accept: did.accepted, Stopped: did.stopped}, change.check)
+		hurt = s.examine(ctx, wire.Settling{Since: checkpoint, Accept: did.accepted}, change.check)
 	}
 	if hurt != nil && (hurt.inconclusive || change.mend == nil || change.mend(ctx, checkpoint, hurt) != nil) {
 		return hurt, nil
@@ -110,7 +112,7 @@ func (s *session) tryChange(ctx context.Context, checkpoint wire.Checkpoint, cha
 	return nil, s.agent.Confirm(ctx, checkpoint)
 }
 
-// examine validates and reloads what a change has configured, and then asks check.
+// examine validates and reloads what a change has configured, and then tries the host's uses and asks check.
 func (s *session) examine(ctx context.Context, request wire.Settling, check proof) *harm {
 	s.progress(s.host.Name, state.Event{Kind: state.Verifying})
 	settled, err := s.agent.Settle(ctx, request)
@@ -119,6 +121,10 @@ func (s *session) examine(ctx context.Context, request wire.Settling, check proo
 	}
 	if len(settled.Problems) > 0 {
 		return &harm{hazard: settled.Problems[0].Hazard, err: settled.Problems[0]}
+	}
+	s.uses.forget(settled.StoppedByOthers)
+	if hurt := s.proveUses(ctx, request.Accept); hurt != nil {
+		return hurt
 	}
 	hurt := check(ctx)
 	if hurt != nil && (hurt.hazard == sid.FirewallShutsOut || hurt.hazard == sid.HealthcheckBroken) {

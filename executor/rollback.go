@@ -111,7 +111,8 @@ func (r *rollbackRun) undo(ctx context.Context, ifIdle journal.Record) (journal.
 	takeBack := func(ctx context.Context) (_ made, err error) {
 		r.tried = true
 		report, err = undoEach(ctx, r.agent.Undo, selections)
-		return made{changed: true, accepted: r.opts.Accept, stopped: startedUnits(report)}, err
+		r.uses.excuses = r.uses.partOfRollback(startedUnits(report))
+		return made{changed: true, accepted: r.opts.Accept}, err
 	}
 	_, hurt, err := r.guard(ctx, guarded{name: "rollback", make: takeBack, check: r.proofOf(passing, r.opts.Accept)})
 	if err != nil {

@@ -32,6 +32,7 @@ type session struct {
 	closes time.Time
 	// outOfService says that some run has drained the host and not put it back, and drained that this one has.
 	outOfService, drained bool
+	uses                  watchedUses
 	// checkpoints counts those of guarded changes.
 	checkpoints int
 	// passwordsRefused counts the sudo passwords that were refused since the last login.

@@ -17,6 +17,7 @@ import (
 	"remedy/providers/agent/converge"
 	"remedy/providers/scanner"
 	"remedy/providers/scanner/oscap"
+	"remedy/providers/system/uses"
 	"remedy/providers/transport"
 )
 
@@ -150,8 +151,17 @@ func (c *Connection) Rehearse(ctx context.Context, request agent.RehearseRequest
 	if err := c.load(ctx); err != nil {
 		return state.Rehearsal{}, err
 	}
-	request.Login, request.SudoPassword = c.conn.Login(), c.sudoPassword
+	request.Login, request.SudoPassword, request.JumpedBy = c.conn.Login(), c.sudoPassword, c.host.JumpedBy
 	return c.Client.Rehearse(ctx, request, progress)
+}
+
+// SurveyUses lists what the host is used for.
+func (c *Connection) SurveyUses(ctx context.Context) (uses.Survey, error) {
+	caller := uses.Caller{JumpedBy: c.host.JumpedBy}
+	if login := c.conn.Login(); login != nil {
+		caller.User = login.User
+	}
+	return c.Survey(ctx, caller)
 }
 
 // Converge runs fixes, judged by the host's configured checks.

@@ -107,7 +107,7 @@ func dangerousRules(user lab.User) []trialRule {
 	noRoot := trialRule{id: "no_root_login", fix: sshdSetting("root", "PermitRootLogin no")}
 	if user == lab.Root {
 		noRoot.hazard, noSudo.hazard = sid.LoginLost, sid.AccountLost
-		return []trialRule{noSudo, noRoot}
+		return []trialRule{noSudo, noRoot, {id: "banner", fix: "echo Keep out >/etc/issue.net"}}
 	}
 	noSudo.hazard = sid.SudoLost
 	return []trialRule{
@@ -162,7 +162,7 @@ func TestGuardUndoesExactlyTheRulesThatHurtTheHost(t *testing.T) {
 			c := newController(t, siteRulesOnly, webHealthcheck, h.HCL(user), trialRulesHCL(rules...))
 			want, kept := map[scap.RuleID]sid.SID{}, []string{}
 			for _, rule := range rules {
-				if want[rule.id] = sid.RuleUndone; rule.hazard == 0 || rule.hazard == sid.AccountLost {
+				if want[rule.id] = sid.RuleUndone; rule.hazard == 0 {
 					want[rule.id], kept = sid.RuleFixed, append(kept, "/etc/ran-"+string(rule.id))
 				}
 			}

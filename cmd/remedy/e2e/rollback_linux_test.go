@@ -32,6 +32,8 @@ rule "application" {
   title = "The application's files are private"
   check = "test ! -e /opt/app/debug"
   fix   = "sed -i s/open/closed/ /opt/app/conf; chmod -R o-rwx /opt/app; systemctl disable --now nap; rm /opt/app/debug"
+
+  accept = [100109]
 }
 rule "packages" {
   sid   = 1000003

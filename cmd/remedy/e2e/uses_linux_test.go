@@ -8,6 +8,7 @@ import (
 
 	"remedy/config/scap"
 	"remedy/planner/plan"
+	"remedy/planner/sid"
 	"remedy/providers/lab"
 )
 
@@ -46,6 +47,40 @@ func wayOut(t *testing.T, planned *plan.Host, rule scap.RuleID, pattern string) 
 	return ""
 }
 
+func TestAnItemInUseIsHeldAndTheRestIsFixed(t *testing.T) {
+	t.Parallel()
+	const shells = "no_shelllogin_for_systemaccounts"
+	h := lab.Container(t, lab.Options{Setup: `for name in idle monitor; do useradd -rm -s /bin/bash $name; done
+		cp -r ~deploy/.ssh ~monitor; chown -R monitor ~monitor`})
+	wantShells := func(want string) {
+		t.Helper()
+		if got := h.Run(t, "getent passwd idle monitor | cut -d: -f7 | xargs -n1 basename | xargs"); got != want {
+			t.Errorf("the shells of idle and monitor are %s, want %s", got, want)
+		}
+	}
+	s := newSite(t, h, shells)
+	planned := s.plan(t)
+	if a := planned.Affected; len(a) != 1 || a[0].Name != "monitor" || a[0].Loses != "its shell" || a[0].Action != plan.ItemHeld {
+		t.Fatalf("affected: %+v", a)
+	}
+	// The approved plan's hold also binds a run that could not find it for itself.
+	s.run(t, 0, "apply", "--within", "plan.json", "--no-rehearse", "--auto-approve", "--rule", shells)
+	wantShells("nologin bash")
+
+	planned = s.plan(t)
+	if planned.HasWork() {
+		t.Errorf("a second plan has work: %+v", planned.Changes)
+	}
+	s.more = wayOut(t, planned, shells, `(?s)waiver ".*`)
+	if waived := s.plan(t); len(waived.Affected) > 0 || plan.Count(*waived).Hold > 0 {
+		t.Errorf("with the printed waiver: %+v", waived.Changes)
+	}
+	s.more = fmt.Sprintf("rule %q { %s }", shells, wayOut(t, planned, shells, `accept = \[.*?\]`))
+	s.plan(t)
+	s.run(t, 0, "apply", "plan.json")
+	wantShells("nologin nologin")
+}
+
 func TestThePrintedWaysOutWork(t *testing.T) {
 	t.Parallel()
 	const sudo, nginx, firewall, users = "sudo_require_authentication", "package_nginx_removed", "check_ufw_active", "sshd_limit_user_access"
@@ -74,6 +109,39 @@ func TestThePrintedWaysOutWork(t *testing.T) {
 	if _, err := h.SSH(t.Context(), "ann", "true"); err != nil {
 		t.Error(err)
 	}
+}
+
+func TestTheGuardKeepsUsesWithoutARehearsal(t *testing.T) {
+	t.Parallel()
+	h := lab.Container(t, lab.Options{Setup: `useradd -m -s /bin/bash ann; cp -r ~deploy/.ssh ~ann; chown -R ann ~ann
+		printf '[Service]\nExecStart=sleep infinity\n' >/etc/systemd/system/worker.service; systemctl start worker`})
+	c := newController(t, siteRulesOnly, h.HCL(lab.Deploy), trialRulesHCL(
+		trialRule{id: "silent_service", fix: "systemctl stop worker"},
+		trialRule{id: "port", fix: "sed -i 's/80 default/8000 default/' /etc/nginx/sites-available/default; systemctl restart nginx"},
+		trialRule{id: "account", fix: sshdSetting("users", "AllowUsers deploy")},
+		trialRule{id: "accepted", fix: "echo 'blacklist tmpfs' >/etc/modprobe.d/tmpfs.conf", extra: "accept = [100116]"},
+	))
+	run := c.run(t, 3, "apply", "--no-rehearse", "--auto-approve", "--format", "json")
+	wantRuleOutcomes(t, run, map[scap.RuleID]sid.SID{
+		"silent_service": sid.RuleUndone, "port": sid.RuleUndone, "account": sid.RuleUndone, "accepted": sid.RuleFixed,
+	})
+	requireText(t, run.stdout(), "ann lost its SSH login by key, since AllowUsers leaves it out")
+	h.Run(t, "systemctl is-active worker")
+	wantAccess(t, h.Endpoint, lab.Deploy)
+}
+
+func TestAServiceThatFailsOnlyAtItsNextStartUndoesTheFamily(t *testing.T) {
+	h := familyHost(t, markFamily("bad", "chmod 600 /opt/licence"))
+	// Nothing names the file, so only the reboot can tell.
+	h.Run(t, `touch /opt/licence
+		printf '[Service]\nUser=nobody\nExecStart=sh -c "cd /opt && cat licence && exec sleep infinity"\n[Install]\nWantedBy=multi-user.target\n' \
+			>/etc/systemd/system/worker.service
+		systemctl enable --now worker`)
+	run := h.apply(t, 3)
+	wantRuleOutcomes(t, run, map[scap.RuleID]sid.SID{"bad": sid.FamilyHealthFailed})
+	requireText(t, run.stdout(), "after the reboot, worker.service lost its running process")
+	h.want(t, 2, "")
+	h.Run(t, "systemctl is-active worker")
 }
 
 func TestTheUserWhoCalledSudoIsProtected(t *testing.T) {

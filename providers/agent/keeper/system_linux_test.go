@@ -172,31 +172,17 @@ func TestSettle(t *testing.T) {
 	eventually(t, "sshd to move", func() bool { return strings.Contains(sh(t, "ss -Hltn"), ":2222 ") })
 }
 
-func TestSettleMissesOnlyTheServicesThatHaveEnded(t *testing.T) {
+func TestSettleTellsWhichUnitsOthersStopped(t *testing.T) {
 	if !lab.Inside(t) {
 		return
 	}
-	sh(t, "systemd-run --unit waiting --socket-property=ListenStream=8081 true")
+	sh(t, `printf '[Service]\nExecStart=sleep infinity\n' >/etc/systemd/system/theirs.service; systemctl start theirs`)
 	r := beginAtCheckpoint(t)
-	gone := func(since wire.Checkpoint) (ports []string) {
-		settled, err := r.Settle(t.Context(), wire.Settling{Since: since})
-		must(t, err)
-		for _, problem := range settled.Problems {
-			ports = append(ports, problem.Port)
-		}
-		return slices.Compact(ports)
-	}
-	r.fix("sed -i 's/80 default/8000 default/' /etc/nginx/sites-available/default; systemctl restart nginx")
-	same(t, "after a daemon has moved to another port", nil, gone(r.start))
-	r.fix("systemctl stop waiting.socket")
-	same(t, "after a socket is stopped", []string{"8081/tcp"}, gone(r.start))
 	r.fix("systemctl stop nginx")
-	same(t, "after a daemon is stopped", []string{"80/tcp", "8081/tcp"}, gone(r.start))
-
-	r.fix("systemd-run --unit ours --socket-property=ListenStream=8082 true")
-	must(t, r.Checkpoint(t.Context(), "later", nil))
-	r.fix("systemctl stop ours.socket")
-	same(t, "after the run has stopped what it started", nil, gone(wire.Checkpoint{Name: "later"}))
+	sh(t, "systemctl stop theirs")
+	settled, err := r.Settle(t.Context(), wire.Settling{Since: r.start})
+	must(t, err)
+	same(t, "stopped by others", []string{"theirs.service"}, settled.StoppedByOthers)
 }
 
 func TestDiskFaults(t *testing.T) {

@@ -1,14 +1,13 @@
 package undo
 
 import (
-	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
 	"remedy/planner/platform"
 	"remedy/planner/sid"
-	"remedy/providers/agent/ports"
 	"remedy/providers/agent/wire"
 	"remedy/providers/system/daemons"
 	"remedy/providers/system/live"
@@ -106,8 +105,8 @@ func (s *Store) Settle(ctx context.Context, request wire.Settling) (wire.Settled
 		return wire.Settled{Problems: []wire.Problem{{Name: "systemd", Hazard: sid.HostFailed, Output: err.Error()}}}, nil
 	}
 	reloaded, faults := daemons.Reload(ctx, readers, invalid)
-	problems := append(problemsOf(faults), lostServices(ctx, checkpoints[0], everything(fixes))...)
-	return wire.Settled{Reloaded: reloaded, Problems: request.Unaccepted(problems)}, nil
+	others := stoppedByOthers(ctx, checkpoints[0], everything(fixes))
+	return wire.Settled{Reloaded: reloaded, Problems: request.Unaccepted(problemsOf(faults)), StoppedByOthers: others}, nil
 }
 
 func problemsOf(faults []daemons.Fault) (problems []wire.Problem) {
@@ -131,44 +130,23 @@ func gist(err error) string {
 	return strings.Join(strings.FieldsFunc(tool.Said(err), func(r rune) bool { return r >= '0' && r <= '9' }), "")
 }
 
-// servicesToKeep lists the listeners that a checkpoint's fixes must leave running. What the run itself has started it
-// may stop again, and a program in somebody's login session comes and goes as they please.
-func servicesToKeep(earlier []*checkpoint) []ports.Listener {
-	return slices.DeleteFunc(ports.Listeners(), func(l ports.Listener) bool {
-		return l.Unit == "" && l.Program != "" || len(earlier) > 0 && !slices.ContainsFunc(earlier[0].Services, samePort(l))
-	})
-}
-
-func samePort(l ports.Listener) func(ports.Listener) bool {
-	return func(other ports.Listener) bool { return other.Port == l.Port && other.Protocol == l.Protocol }
-}
-
-// lostServices finds the listeners whose port is closed and whose unit has ended. A daemon that runs on may close a
-// port, since that is what some rules ask of it. A unit that someone else has stopped is no fix's fault, and
-// one that an undo has stopped was a fix's to begin with.
-func lostServices(ctx context.Context, since *checkpoint, parts []*part) (problems []wire.Problem) {
-	now := ports.Listeners()
+// stoppedByOthers lists the units that ran at the checkpoint, and that someone other than a fix has since told to stop.
+func stoppedByOthers(ctx context.Context, since *checkpoint, parts []*part) (units []string) {
+	now, err := live.Units(ctx)
 	boot, _ := live.BootID() // the checkpoint could read it
-	for _, l := range since.Services {
-		if slices.ContainsFunc(now, samePort(l)) || l.Unit != "" && !ended(ctx, l.Unit) {
-			continue
-		}
-		byFix := slices.ContainsFunc(parts, func(p *part) bool { return !p.isUndo() && p.mayHaveStopped(l.Unit) })
-		if byFix || boot != since.Before.BootID || l.Unit != "" && live.EndedByItself(ctx, l.Unit) {
-			problems = append(problems, wire.Problem{Name: cmp.Or(l.Unit, "a socket unit"), Hazard: l.Hazard(), Port: l.String()})
+	if err != nil || boot != since.Before.BootID {
+		return nil
+	}
+	for _, unit := range slices.Sorted(maps.Keys(since.Before.Live[live.Unit])) {
+		byFix := slices.ContainsFunc(parts, func(p *part) bool { return !p.isUndo() && p.mayHaveStopped(unit) })
+		if now[unit] == "" && !byFix && !live.EndedByItself(ctx, unit) {
+			units = append(units, unit)
 		}
 	}
-	return problems
+	return units
 }
 
-// mayHaveStopped takes an empty name for a socket unit whose name is not known.
 func (f *fix) mayHaveStopped(unit string) bool {
 	_, shifted := f.Live[live.Unit][unit]
-	return shifted || f.Requests.names(unit) || unit == "" && f.Requests.RanUnits
-}
-
-// ended gives a unit that is on its way up or down the benefit of the doubt.
-func ended(ctx context.Context, unit string) bool {
-	state, _ := live.UnitProperty(ctx, unit, "SubState") // what cannot be asked is not blamed
-	return state == "dead" || state == "failed" || state == "auto-restart"
+	return shifted || f.Requests.names(unit)
 }

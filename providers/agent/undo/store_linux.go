@@ -14,7 +14,6 @@ import (
 
 	"remedy/planner/platform"
 	"remedy/providers/agent/filecalls"
-	"remedy/providers/agent/ports"
 	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
 	"remedy/providers/system/live"
@@ -73,8 +72,7 @@ type checkpoint struct {
 	// MadeAtBoot has the before-images of the files that a reboot may write because of the fixes.
 	MadeAtBoot []image `json:"made_at_boot,omitempty"`
 	// Invalid has what validators said already, by daemon.
-	Invalid  map[string]string `json:"invalid,omitempty"`
-	Services []ports.Listener  `json:"services,omitempty"`
+	Invalid map[string]string `json:"invalid,omitempty"`
 
 	dir   string
 	taken time.Time
@@ -156,7 +154,6 @@ func (s *Store) take(ctx context.Context, run journal.RunID, c *checkpoint) erro
 	if s.root.running() {
 		var group sync.WaitGroup
 		group.Go(func() { c.Before.Live = readLive(ctx, allKinds()...) })
-		group.Go(func() { c.Services = servicesToKeep(earlier) })
 		group.Go(func() { c.Invalid = alreadyInvalid(ctx) })
 		group.Wait()
 	}

@@ -3,7 +3,6 @@
 package wire
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -143,13 +142,9 @@ type Problem struct {
 	Name   string  // sshd, sudoers, fstab, nginx, ...
 	Hazard sid.SID // what a plan would have called it
 	Output string  // what its validator or reload said
-	Port   string  // of a service that has gone, as in 80/tcp
 }
 
 func (p Problem) Error() string {
-	if p.Port != "" {
-		return fmt.Sprintf("%s, which listened on port %s, has stopped", p.Name, p.Port)
-	}
 	return p.Name + " is invalid: " + strings.TrimSpace(p.Output)
 }
 
@@ -158,14 +153,12 @@ type Settling struct {
 	Since Checkpoint
 	// Accept lists the hazards that are no problem. A daemon whose configuration is invalid is still not reloaded.
 	Accept []sid.SID
-	// Stopped lists the units that the changes were meant to stop.
-	Stopped []string
 }
 
 // Unaccepted returns the problems that count.
 func (s Settling) Unaccepted(problems []Problem) []Problem {
 	return slices.DeleteFunc(slices.Clone(problems), func(p Problem) bool {
-		return slices.Contains(s.Accept, p.Hazard) || p.Hazard == sid.ServiceLost && slices.Contains(s.Stopped, p.Name)
+		return slices.Contains(s.Accept, p.Hazard)
 	})
 }
 
@@ -173,4 +166,6 @@ func (s Settling) Unaccepted(problems []Problem) []Problem {
 type Settled struct {
 	Reloaded []string // units
 	Problems []Problem
+	// StoppedByOthers lists the units that have stopped since the checkpoint, and not through a fix.
+	StoppedByOthers []string
 }

@@ -188,7 +188,7 @@ func (s *Survey) tryAccounts(context.Context) (results []Result) {
 		}
 		present := db.byName[a.Name] != nil
 		results = append(results,
-			a.Result("its account", present, ""),
+			a.Result(ItsAccount, present, ""),
 			a.Result("its shell", !present || e.hasShell(), ""),
 			a.Result("its password", !present || e.hasPassword(), ""),
 			a.Result("its logins and cron jobs", !expired, fmt.Sprintf("its %s expires on %s", what, date)))

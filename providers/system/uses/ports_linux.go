@@ -220,7 +220,7 @@ func (s *Survey) tryListeners(ctx context.Context, system System) (results []Res
 		r := portResult(l, "its listener")
 		// The loss of the whole service is reported as that.
 		r.Works = !units[l.Unit].Active || i >= 0 && (now[i].Outside || !l.Outside)
-		r.Why, r.EndsAtBoot = l.Unit+" no longer listens there", !units[l.Unit].Enabled
+		r.Why, r.EndsAtBoot, r.MayReturn = l.Unit+" no longer listens there", !units[l.Unit].Enabled, true
 		results = append(results, r)
 	}
 	return results

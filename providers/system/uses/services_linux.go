@@ -29,11 +29,11 @@ func (u unitFacts) get(name string) string {
 
 func (u unitFacts) state() Unit {
 	active := u.get("ActiveState")
+	// A unit on its way up counts as active, unless it has just failed.
+	starting := active == "activating" && !strings.HasPrefix(u.get("SubState"), "auto-restart")
 	return Unit{
 		Exists: u.get("LoadState") != "not-found", Masked: u.get("LoadState") == "masked", Enabled: u.get("UnitFileState") == "enabled",
-		// A unit on its way up has the benefit of the doubt, unless it has just failed.
-		Active: active == "active" || active == "reloading" ||
-			active == "activating" && !strings.HasPrefix(u.get("SubState"), "auto-restart"),
+		Active: active == "active" || active == "reloading" || starting, Starting: starting,
 	}
 }
 
@@ -193,9 +193,6 @@ func (s *Survey) serviceProbe(system System) Probe {
 	}
 }
 
-// ItsSoftware is what a service loses that is removed.
-const ItsSoftware = "its software"
-
 // Try gives a result for each way in which a service can go, the gravest first.
 func (v Service) Try(units map[string]Unit) (results []Result) {
 	who := v.Name()
@@ -212,8 +209,14 @@ func (v Service) Try(units map[string]Unit) (results []Result) {
 		})
 	}
 	add((v.Program == "" || exists(v.Program)) && (!known || u.Exists), ItsSoftware, "removed")
+	// Where no file defines the unit, or only a login started the program, a reboot leaves no trace of it.
+	results[0].EndsAtBoot = !u.Enabled
 	add(!known || v.OnDemand || u.Active, "its running process", "stopped")
-	results[1].Why, results[1].EndsAtBoot = "it has stopped", !u.Enabled
+	running := &results[1]
+	running.Why, running.EndsAtBoot, running.MayReturn = "it has stopped", !u.Enabled, true
+	if len(v.Ports) > 0 {
+		running.Happened = v.Name() + ", which listened on port " + v.Ports[0] + ", has stopped"
+	}
 	add(!u.Masked, "all means to start", "masked")
 	add(!known || u.Enabled, "its start at boot", "disabled, and not start at the next boot")
 	results[3].Why = "it was disabled"

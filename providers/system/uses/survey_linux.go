@@ -56,9 +56,22 @@ func (s *Survey) Probes(system System) []Probe {
 	}
 }
 
-// Try runs all probes.
-func (s *Survey) Try(ctx context.Context, system System) []Result {
-	return inParallel(s.Probes(system), func(p Probe) []Result { return p.Try(ctx) })
+// Try runs all probes on the running host.
+func (s *Survey) Try(ctx context.Context, system System) (attempt Attempt) {
+	var lasting []string
+	for _, v := range s.Services {
+		if v.Unit != "" && !v.OnDemand {
+			lasting = append(lasting, v.Unit)
+		}
+	}
+	// These come first: what has started by then is seen by the probes.
+	progress, _ := ask(ctx, "systemctl", "is-system-running") // it fails unless all is well
+	attempt.Booting = progress == "starting\n" || progress == "initializing\n"
+	for _, u := range system.Units(ctx, lasting) {
+		attempt.ServiceStarting = attempt.ServiceStarting || u.Starting
+	}
+	attempt.Results = inParallel(s.Probes(system), func(p Probe) []Result { return p.Try(ctx) })
+	return attempt
 }
 
 // inParallel keeps the order of the results.

@@ -71,8 +71,6 @@ func (s *Survey) timeProbe(system System) Probe {
 	}
 }
 
-const losesTimeServers = "the site's time servers"
-
 func (s *Survey) tryTime(ctx context.Context, system System) []Result {
 	if s.Time.Unit == "" {
 		return nil
@@ -82,10 +80,10 @@ func (s *Survey) tryTime(ctx context.Context, system System) []Result {
 		names = append(names, d.units...)
 	}
 	units := system.Units(ctx, names)
-	use := state.Use{Kind: state.ServiceUse, Name: "the clock", Loses: "its time daemon", Evidence: s.Time.Unit + " is running"}
+	use := state.Use{Kind: state.ServiceUse, Name: Clock, Loses: "its time daemon", Evidence: s.Time.Unit + " is running"}
 	daemon := Result{Use: use, SID: sid.ServiceLost, Group: "time", Why: "none is enabled"}
 	servers := daemon
-	servers.Loses, servers.Why = losesTimeServers, "the daemon does not ask any of "+strings.Join(s.Time.Servers, ", ")
+	servers.Loses, servers.Why = "the site's time servers", "the daemon does not ask any of "+strings.Join(s.Time.Servers, ", ")
 	for _, d := range timeDaemons() {
 		if slices.ContainsFunc(d.units, func(name string) bool { return units[name].Enabled }) {
 			asked := slices.ContainsFunc(d.servers(), func(name string) bool { return slices.Contains(s.Time.Servers, name) })

@@ -5,6 +5,7 @@
 package uses
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/netip"
@@ -61,7 +62,14 @@ type System interface {
 }
 
 // Unit is the state of a systemd unit.
-type Unit struct{ Exists, Masked, Enabled, Active bool }
+type Unit struct{ Exists, Masked, Enabled, Active, Starting bool }
+
+// Attempt is one try of all uses on a running host.
+type Attempt struct {
+	Results []Result
+	// Booting says that the host has not finished starting, and ServiceStarting that one of the survey's services has not.
+	Booting, ServiceStarting bool
+}
 
 // Probe tries some uses.
 type Probe struct {
@@ -99,6 +107,10 @@ type Result struct {
 	Item string
 	// Group joins results that fail together. Of those that are lost, only the first is reported.
 	Group string
+	// Happened, if set, is the whole sentence for a loss that has come to pass.
+	Happened string
+	// MayReturn says that it fails for a moment while a daemon restarts.
+	MayReturn bool
 	// EndsAtBoot says that a reboot would end it even if nothing had changed.
 	EndsAtBoot bool
 }
@@ -118,7 +130,9 @@ func (r Result) Harm() state.Harm {
 }
 
 // Error words a loss that has happened.
-func (r Result) Error() string { return fmt.Sprintf("%s lost %s%s", r.Name, r.Loses, r.because()) }
+func (r Result) Error() string {
+	return cmp.Or(r.Happened, fmt.Sprintf("%s lost %s%s", r.Name, r.Loses, r.because()))
+}
 
 func (r Result) because() string {
 	if r.Why == "" {
@@ -164,6 +178,12 @@ var packageName = regexp.MustCompile(`[\w.+-]+`)
 func Intended(name string, steps ...plan.Step) bool {
 	return slices.ContainsFunc(steps, func(step plan.Step) bool { return slices.Contains(packageName.FindAllString(step.Whole(), -1), name) })
 }
+
+// What is lost with a service that is removed, and with an account.
+const (
+	ItsSoftware = "its software"
+	ItsAccount  = "its account"
+)
 
 // Account is a local account that someone uses.
 type Account struct {
@@ -248,6 +268,9 @@ type Mount struct{ Dir, Type string }
 
 // Package is one that was installed on purpose.
 type Package struct{ Name, Evidence string }
+
+// Clock is the name of the use that a TimeSource serves.
+const Clock = "the clock"
 
 // TimeSource is how the host keeps its clock.
 type TimeSource struct {
