@@ -93,7 +93,7 @@ func (s *session) proveUses(ctx context.Context, accepted []sid.SID) *harm {
 		}
 		lasting := slices.ContainsFunc(lost, func(r uses.Result) bool { return !r.MayReturn })
 		if lasting || s.World.Now().Sub(start) > restartTime || s.World.Sleep(ctx, pollEvery, nil) != nil {
-			return &harm{hazard: lost[0].SID, err: lost[0]}
+			return &harm{hazard: lost[0].SID, err: lost[0].Err()}
 		}
 	}
 }
@@ -116,7 +116,7 @@ func (s *session) proveUsesAfterBoot(ctx context.Context, accepted []sid.SID) er
 		case len(lost) == 0 && (wasWell || len(s.uses.survey.Services) == 0):
 			return nil
 		case len(lost) > 0 && s.World.Now().Sub(started) > 2*restartTime:
-			return lost[0]
+			return lost[0].Err()
 		}
 		wasWell = len(lost) == 0 && !starting
 		if err := s.World.Sleep(ctx, time.Second, nil); err != nil {

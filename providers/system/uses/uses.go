@@ -7,6 +7,7 @@ package uses
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/netip"
 	"regexp"
@@ -129,9 +130,9 @@ func (r Result) Harm() state.Harm {
 	return harm
 }
 
-// Error words a loss that has happened.
-func (r Result) Error() string {
-	return cmp.Or(r.Happened, fmt.Sprintf("%s lost %s%s", r.Name, r.Loses, r.because()))
+// Err words a loss that has happened.
+func (r Result) Err() error {
+	return errors.New(cmp.Or(r.Happened, fmt.Sprintf("%s lost %s%s", r.Name, r.Loses, r.because())))
 }
 
 func (r Result) because() string {
