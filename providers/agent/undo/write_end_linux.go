@@ -16,7 +16,8 @@ func (r *Recording) end(path, source string) error {
 		_ = r.root.flush(source) // it may be unreadable; the end of the fix flushes again, and reports
 	}
 	im, err := r.root.inspect(source, content)
-	if err != nil {
+	// A file that cannot be read could get no second before-image, so its first goes on serving.
+	if err != nil || im.Hash == im.unreadHash() {
 		return err
 	}
 	im.Path = rawText(path)
