@@ -17,6 +17,7 @@ import (
 	"remedy/providers/agent/converge"
 	"remedy/providers/scanner"
 	"remedy/providers/scanner/oscap"
+	"remedy/providers/system/effect"
 	"remedy/providers/system/uses"
 	"remedy/providers/transport"
 )
@@ -53,6 +54,7 @@ type Connection struct {
 	host         *config.Host
 	conn         transport.Conn
 	sudoPassword string
+	wants        func() effect.Wants
 
 	loading sync.Once
 	loadErr error
@@ -70,6 +72,15 @@ func (w *World) Connect(ctx context.Context, host *config.Host) (executor.Agent,
 // Dial logs in, and starts the agent as root. On this machine it stays the caller's user, unless a sudo password is set.
 func (w *World) Dial(ctx context.Context, host *config.Host) (*Connection, error) {
 	ctx = debuglog.With(ctx, "host", host.Name)
+	wants := sync.OnceValue(func() effect.Wants {
+		if w.Planner == nil || host.Root != "" {
+			return nil
+		}
+		return w.Planner.Wants(host.Rules)
+	})
+	if w.Planner != nil {
+		go wants() // working them out takes about as long as a login
+	}
 	r, err := w.routes.get(host, func() (route, error) { return w.findRoute(ctx, host) })
 	if err != nil {
 		return nil, err
@@ -96,7 +107,7 @@ func (w *World) Dial(ctx context.Context, host *config.Host) (*Connection, error
 		_ = conn.Close() // the agent's failure is the news
 		return nil, err
 	}
-	return &Connection{Client: client, world: w, host: host, conn: conn, sudoPassword: r.sudoPassword}, nil
+	return &Connection{Client: client, world: w, host: host, conn: conn, sudoPassword: r.sudoPassword, wants: wants}, nil
 }
 
 // ReadRemote fetches a file from a host, for config.Options.
@@ -114,11 +125,7 @@ func (c *Connection) Close() error { return errors.Join(c.Client.Close(), c.conn
 
 func (c *Connection) load(ctx context.Context) error {
 	c.loading.Do(func() {
-		subject := agent.Subject{Checks: c.host.Checks(), Root: c.host.Root}
-		if c.world.Planner != nil && c.host.Root == "" {
-			subject.Wants = c.world.Planner.Wants(c.host.Rules)
-		}
-		c.loadErr = c.Load(ctx, subject)
+		c.loadErr = c.Load(ctx, agent.Subject{Checks: c.host.Checks(), Wants: c.wants(), Root: c.host.Root})
 	})
 	return c.loadErr
 }
