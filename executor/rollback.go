@@ -144,7 +144,7 @@ func describe(selections []wire.Selection) string {
 	for _, selection := range selections {
 		part := "run " + string(selection.Run)
 		if len(selection.Rules) > 0 {
-			part = listSome(selection.Rules) + " of " + part
+			part = "the fixes for " + listSome(selection.Rules) + " in " + part
 		}
 		parts = append(parts, part)
 	}
@@ -153,7 +153,7 @@ func describe(selections []wire.Selection) string {
 
 func (r *rollbackRun) tellRefused(what string, hurt *harm) journal.Record {
 	r.refused, r.result.Outcome = true, Incomplete
-	f := sid.RollbackRefused.Findingf("%s is in place again, since without it %v", what, hurt.err)
+	f := sid.RollbackRefused.Findingf("the rollback of %s was taken back, since after it %v", what, hurt.err)
 	if !hurt.inconclusive && hurt.hazard != sid.HostFailed {
 		f = f.WithWayOut(fmt.Sprintf("Remove what has come to depend on it, take back fewer rules with --rule, or go ahead with --accept %d.", hurt.hazard))
 	}
@@ -176,7 +176,7 @@ func (r *rollbackRun) tellUndone(what string, report wire.Report) journal.Record
 	counts := fmt.Sprintf("%d undone, %d kept, %d not undone", report.Undone.Len(), report.Kept.Len(), report.Left.Len())
 	f := sid.RolledBack.Findingf("%s: %s", what, counts)
 	if !report.Back() {
-		f = sid.RollbackLeftovers.Findingf("%s is not wholly undone: %s", what, counts).
+		f = sid.RollbackLeftovers.Findingf("the rollback of %s is not complete: %s", what, counts).
 			WithWayOut("Its before-images are kept. Mend the causes above, or roll back the later run first, and roll back again.")
 	}
 	r.raise(f)
