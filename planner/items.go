@@ -24,6 +24,8 @@ func (b *builder) stillFails(rule *config.Rule, c *plan.Change) {
 	}
 	changesFiles := len(fix.Files)+len(fix.Bulk)+len(fix.Installed)+len(fix.Removed) > 0
 	switch {
+	case fix.Rival != "":
+		c.Raise(sid.FixWillNotPass.Findingf("The rule will still fail, since the fix of %s undoes this one.", fix.Rival))
 	case len(fix.Spared) == 0 && changesFiles && len(c.Step.Edits) == 0 && !slices.Contains(c.Step.Accept, sid.ScriptDamages):
 		c.Hold(sid.FixWillNotPass.Findingf("The script would change files, and the rule would still fail.").
 			WithWayOut(hazard.WayOutOfScript(c.Step.Accept)))

@@ -69,6 +69,8 @@ type RehearsedFix struct {
 	Avoided   []Harm      `json:"avoided,omitempty"`
 	// Adapted lists what the fix does in order to keep a use.
 	Adapted []Use `json:"adapted,omitempty"`
+	// Rival is the rule whose fix keeps undoing this one.
+	Rival scap.RuleID `json:"rival,omitempty"`
 	// Spared lists the items that still break the rule, and that its edits left alone.
 	Spared []edit.Item `json:"spared,omitempty"`
 	// Output is the end of what the fix printed, kept where it did not bring the rule to pass.

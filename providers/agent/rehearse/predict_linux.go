@@ -29,7 +29,7 @@ func (r *rehearsal) predict(result converge.Result, unsure map[scap.RuleID]bool)
 			f.Prediction = state.AfterApply
 		}
 		if f.Prediction != state.WillPass {
-			f.Spared = outcome.Spared
+			f.Rival, f.Spared = outcome.Rival, outcome.Spared
 			f.Output = r.redactor.Output(outcome.Output)
 		}
 		fixes = append(fixes, &f.RehearsedFix)
