@@ -120,7 +120,7 @@ func (u *undoing) carryOut(f *fileUndo) {
 	err := f.unreadable
 	if !u.DryRun && planned {
 		err = u.writeAsItIsNow(f)
-	} else if planned && !u.willBeDir(filepath.Dir(f.path)) && f.target.exists() {
+	} else if planned && !f.now.exists() && !u.willBeDir(filepath.Dir(f.path)) {
 		err = unix.ENOENT
 	}
 	switch {
@@ -139,7 +139,7 @@ func (u *undoing) carryOut(f *fileUndo) {
 
 func (u *undoing) willBeDir(path string) bool {
 	if f := u.files[path]; f != nil {
-		return f.target.dir() && u.willBeDir(filepath.Dir(path))
+		return f.now.dir() || f.target.dir() && u.willBeDir(filepath.Dir(path))
 	}
 	now, err := u.root.inspect(path, nil)
 	return err != nil || now.dir()

@@ -175,6 +175,7 @@ func usage(pinned string, lease int) use {
 	}
 	switch _, err := unix.FcntlInt(uintptr(fd), unix.F_SETLEASE, lease); {
 	case err == nil:
+		_, _ = unix.FcntlInt(uintptr(fd), unix.F_SETLEASE, unix.F_UNLCK) // closing would not do, while a forked child shares fd
 		return unused
 	case errors.Is(err, unix.EAGAIN):
 		return inUse
