@@ -25,6 +25,7 @@ func TestUndoLeavesOthersChanges(t *testing.T) {
 	t.Run("rules in any order", testAnyOrder)
 	t.Run("a follow-up", testFollowUp)
 	t.Run("an open file", testOpenFile)
+	t.Run("new logs", testNewLogs)
 	t.Run("a database", testDatabase)
 	t.Run("units", testUnits)
 	t.Run("live settings", testOthersSettings)
@@ -133,6 +134,20 @@ func testOpenFile(t *testing.T) {
 		must(t, err)
 	}
 	same(t, "the files", "1\n2\n2\n644", sh(t, "cat /srv/ledger /etc/held; stat -c %a /srv/ledger"))
+}
+
+func testNewLogs(t *testing.T) {
+	const logs = "/var/log/{ours,shared}.log"
+	run := fixed(t, "echo a | tee "+logs, "echo b | tee -a "+logs, "chmod 640 "+logs, "echo d | tee -a "+logs)
+	sh(t, "echo mine >>/var/log/shared.log")
+	report := undone(t, run)
+	wantBack(t, report)
+	same(t, "kept", []string{"/var/log/shared.log"}, names(report.Kept))
+	same(t, "what stays", "a\nb\nd\nmine\n640", sh(t, "cd /var/log; test ! -e ours.log; cat shared.log; stat -c %a shared.log"))
+
+	run = fixed(t, "echo a >/var/log/ours.log", "echo b >>/var/log/ours.log")
+	wantBack(t, undone(t, run, "b"))
+	same(t, "after one rule", "a\nb", sh(t, "cat /var/log/ours.log"))
 }
 
 // A package script runs the server on its data, as MySQL's does. The server then works on.

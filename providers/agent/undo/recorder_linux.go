@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"remedy/planner/platform"
 	"remedy/providers/agent/filecalls"
 	"remedy/providers/agent/wire"
@@ -56,6 +58,7 @@ type Recording struct {
 	root       root
 	checkpoint *checkpoint
 	stem       string
+	runStart   time.Time
 
 	mu      sync.Mutex
 	pack    *pack
@@ -85,7 +88,7 @@ func (s *Store) Record(run journal.RunID, origin Origin) (r *Recording, checkpoi
 		return nil, "", err
 	}
 	r = &Recording{
-		store: s, root: s.root, checkpoint: c, stem: c.file(fmt.Sprintf("%06d", len(stems)+1)), pack: s.pack,
+		store: s, root: s.root, checkpoint: c, stem: c.file(fmt.Sprintf("%06d", len(stems)+1)), pack: s.pack, runStart: all[0].taken,
 		paths: map[pathKey]pathState{}, shared: map[string]image{}, callers: map[caller]string{}, pending: map[string]filecalls.Caller{},
 	}
 	r.log, err = os.OpenFile(r.stem+logSuffix, os.O_WRONLY|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o600)
@@ -133,7 +136,7 @@ func (r *Recording) record(path string, kind filecalls.Kind, manager string) err
 	}
 	key := keyOf(path)
 	state := r.paths[key]
-	content := kind == filecalls.Entry || kind == filecalls.Write && !platform.Is(path, platform.Log)
+	content := kind == filecalls.Entry || kind == filecalls.Write && (!platform.Is(path, platform.Log) || r.isNewLog(path))
 	if state.open && (state.whole || !content) {
 		return nil
 	}
@@ -157,6 +160,15 @@ func (r *Recording) record(path string, kind filecalls.Kind, manager string) err
 	}
 	r.paths[key] = pathState{round: state.round, open: true, whole: !e.attrsOnly(), manager: manager}
 	return nil
+}
+
+// isNewLog reports whether a log was made during the run. What fixes add to such a one is recorded, so that it can
+// go as a whole if they alone have written to it.
+func (r *Recording) isNewLog(path string) bool {
+	var st unix.Statx_t
+	err := unix.Statx(unix.AT_FDCWD, r.root.join(path), unix.AT_SYMLINK_NOFOLLOW, unix.STATX_BTIME|unix.STATX_SIZE, &st)
+	born := time.Unix(st.Btime.Sec, int64(st.Btime.Nsec))
+	return err == nil && st.Mask&unix.STATX_BTIME != 0 && st.Size <= maxText && !born.Before(r.runStart)
 }
 
 // endOthersRound keeps apart what a daemon, a package manager and the fix itself do to one path.

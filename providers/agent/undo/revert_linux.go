@@ -91,6 +91,10 @@ func (u *undoing) workOut(f *fileUndo) {
 	if text, ok := u.root.text(f.target); !f.target.sameContent(f.now) && ok && u.rests.isAllThatIsLeft(f.path, text) {
 		f.target = image{Path: f.target.Path}
 	}
+	// A file that the fixes made, and that stays, has no earlier mode to go back to.
+	if len(changes) > 0 && !changes[0].Before.exists() && f.now.regular() && f.target.sameContent(f.now) {
+		f.target = f.now
+	}
 	othersContent := f.target.sameContent(f.now) || f.target.merged != nil
 	if othersContent && len(changes) > 0 && !mayRegainPrivileges(f.target.attrs, f.now, last(changes).After) {
 		f.target = f.now
@@ -122,6 +126,7 @@ func (u *undoing) revert(f *fileUndo, c fileChange) {
 	case u.inBinaryDatabase(f.path):
 		next = c.Before
 	case c.action() == wire.Attributes:
+	case class&platform.Log != 0 && c.Before.regular() && c.After.Inode == c.Before.Inode: // lines of a log stay
 	case u.leaveData(f, c, note):
 	case is.sameContent(c.After) && len(u.accounts.kept(f.path)) == 0 && len(u.indexKeeps(f.path)) == 0:
 		next = c.Before
