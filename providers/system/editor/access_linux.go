@@ -35,7 +35,7 @@ func (e *Editor) access(ctx context.Context, a edit.Access) error {
 	paths, err := e.Found(ctx)
 	for _, path := range paths {
 		owner, inHome := u.homeAround(path)
-		err = errors.Join(err, e.own(path, owner.name, wanted, func(now *unix.Stat_t) string {
+		err = errors.Join(err, e.own(path, owner.Name, wanted, func(now *unix.Stat_t) string {
 			if a.InHomes && !inHome {
 				return notAHome
 			}
@@ -51,8 +51,8 @@ func (u *users) logNeed(path string, now *unix.Stat_t, wanted ownership) string 
 		return ""
 	}
 	for _, a := range u.accounts {
-		if a.uid == int(now.Uid) && u.isService(a) && wanted.uid != unchanged {
-			return "it belongs to the service's account " + a.name
+		if a.UID == int(now.Uid) && u.isService(a) && wanted.uid != unchanged {
+			return "it belongs to the service's account " + a.Name
 		}
 	}
 	lost := wanted.clear

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"remedy/planner/edit"
+	"remedy/providers/system/passwd"
 )
 
 // accounts goes through the shadow suite's own tools, which take the locks that a change of password takes.
@@ -15,62 +16,46 @@ func (e *Editor) accounts(ctx context.Context, a edit.Accounts) error {
 	if err != nil {
 		return err
 	}
-	commands := map[string][]string{}
-	var names []string
-	switch a.Change {
-	case edit.EmptyGroup:
+	if a.Change == edit.EmptyGroup {
 		return e.emptyGroup(ctx, u, a.Group)
-	case edit.NoShell:
-		harmless := []string{"/usr/sbin/nologin", "/sbin/nologin", "/bin/sync", "/sbin/shutdown", "/sbin/halt"}
-		for _, one := range u.accounts {
-			if u.isService(one) && !slices.Contains(harmless, one.shell) {
-				names, commands[one.name] = append(names, one.name), []string{"usermod", "--shell", harmless[0]}
-			}
-		}
-	default:
-		shadow, err := records("/etc/shadow", 9)
-		if err != nil {
-			return err
-		}
-		for _, record := range shadow {
-			if command := shadowChange(a, record); command != nil {
-				names, commands[record[0]] = append(names, record[0]), command
-			}
-		}
 	}
-	for _, name := range names {
-		if !e.spares(name) {
-			err = errors.Join(err, e.Run(ctx, append(commands[name], name)...))
+	for _, one := range u.accounts {
+		if command := u.commandFor(a, one); command != nil && !e.spares(one.Name) {
+			err = errors.Join(err, e.Run(ctx, append(command, one.Name)...))
 		}
 	}
 	return err
 }
 
-// shadowChange is the command that brings a line of /etc/shadow within the rule, or nil.
-func shadowChange(a edit.Accounts, record []string) []string {
-	password, minAge, maxAge, inactive := record[1], record[3], record[4], record[6]
-	switch {
-	case a.Change == edit.LockEmpty && password == "":
+// commandFor gives the command that brings an account within the rule, or nil.
+func (u *users) commandFor(change edit.Accounts, one passwd.Account) []string {
+	harmless := []string{"/usr/sbin/nologin", "/sbin/nologin", "/bin/sync", "/sbin/shutdown", "/sbin/halt"}
+	switch kind, shadow := change.Change, one.Shadow; {
+	case kind == edit.NoShell && u.isService(one) && !slices.Contains(harmless, one.Shell):
+		return []string{"usermod", "--shell", harmless[0]}
+	case shadow == nil:
+		return nil
+	case kind == edit.LockEmpty && shadow.Password == "":
 		return []string{"usermod", "--lock"}
-	case strings.ContainsAny(password, "!*"):
+	case strings.ContainsAny(shadow.Password, "!*"):
 		return nil // a locked password does not age
-	case a.Change == edit.MaxAge && !a.Days.Allows(maxAge):
-		return []string{"chage", "--maxdays", a.Days.Value}
-	case a.Change == edit.MinAge && !a.Days.Allows(minAge):
-		return []string{"chage", "--mindays", a.Days.Value}
-	case a.Change == edit.InactiveDays && !a.Days.Allows(inactive):
-		return []string{"chage", "--inactive", a.Days.Value}
+	case kind == edit.MaxAge && !change.Days.Allows(shadow.MaxAge):
+		return []string{"chage", "--maxdays", change.Days.Value}
+	case kind == edit.MinAge && !change.Days.Allows(shadow.MinAge):
+		return []string{"chage", "--mindays", change.Days.Value}
+	case kind == edit.InactiveDays && !change.Days.Allows(shadow.Inactive):
+		return []string{"chage", "--inactive", change.Days.Value}
 	default:
 		return nil
 	}
 }
 
 func (e *Editor) emptyGroup(ctx context.Context, u *users, name string) (err error) {
-	i := slices.IndexFunc(u.groups, func(g group) bool { return g.name == name })
+	i := slices.IndexFunc(u.groups, func(g passwd.Group) bool { return g.Name == name })
 	if i < 0 {
 		return e.Run(ctx, "groupadd", "--system", name)
 	}
-	for _, member := range u.groups[i].members {
+	for _, member := range u.groups[i].Members {
 		if !e.spares(member) {
 			err = errors.Join(err, e.Run(ctx, "gpasswd", "--delete", member, name))
 		}

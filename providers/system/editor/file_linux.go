@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"remedy/planner/edit"
+	"remedy/providers/system/passwd"
 )
 
 func applyFile(f edit.File) error {
@@ -63,8 +64,8 @@ func atOwners(u *users) (names []string) {
 		if unix.Lstat(path, &job) != nil || job.Mode&unix.S_IFMT != unix.S_IFREG {
 			continue
 		}
-		if i := slices.IndexFunc(u.accounts, func(a account) bool { return a.uid == int(job.Uid) }); i >= 0 {
-			names = append(names, u.accounts[i].name)
+		if i := slices.IndexFunc(u.accounts, func(a passwd.Account) bool { return a.UID == int(job.Uid) }); i >= 0 {
+			names = append(names, u.accounts[i].Name)
 		}
 	}
 	return names

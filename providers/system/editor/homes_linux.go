@@ -12,13 +12,14 @@ import (
 
 	"remedy/config/base/subtree"
 	"remedy/planner/edit"
+	"remedy/providers/system/passwd"
 )
 
 const notAHome = "the system or another account uses that home too"
 
 // ownHome reports whether a person's home is theirs alone, and not a directory that the system or another account uses.
-func (u *users) ownHome(person account) bool {
-	home := person.home
+func (u *users) ownHome(person passwd.Account) bool {
+	home := person.Home
 	if real, err := filepath.EvalSymlinks(home); err == nil {
 		home = real
 	}
@@ -27,19 +28,19 @@ func (u *users) ownHome(person account) bool {
 	}
 	systemDir := filepath.Dir(home) == "/" || filepath.Dir(home) == "/var" || !filepath.IsAbs(home) ||
 		slices.ContainsFunc([]string{"/usr", "/etc", "/boot", "/dev", "/proc", "/sys", "/run"}, inSystem)
-	return u.isPerson(person) && !systemDir && !slices.ContainsFunc(u.accounts, func(other account) bool {
-		return other.uid != person.uid && subtree.Within(other.home, person.home)
+	return u.isPerson(person) && !systemDir && !slices.ContainsFunc(u.accounts, func(other passwd.Account) bool {
+		return other.UID != person.UID && subtree.Within(other.Home, person.Home)
 	})
 }
 
 // homeAround finds the person in whose own home a path lies.
-func (u *users) homeAround(path string) (account, bool) {
+func (u *users) homeAround(path string) (passwd.Account, bool) {
 	for _, a := range u.accounts {
-		if subtree.Within(path, a.home) && (u.ownHome(a) || a.uid == 0 && a.home == "/root") {
+		if subtree.Within(path, a.Home) && (u.ownHome(a) || a.UID == 0 && a.Home == "/root") {
 			return a, true
 		}
 	}
-	return account{}, false
+	return passwd.Account{}, false
 }
 
 func (e *Editor) homes(ctx context.Context, h edit.Homes) error {
@@ -52,31 +53,31 @@ func (e *Editor) homes(ctx context.Context, h edit.Homes) error {
 		case !u.isPerson(person):
 		case h.Change != edit.HomeExists:
 			err = errors.Join(err, e.giveHome(person, u.ownHome(person), h.Change))
-		case exists(person.home) || e.spares(person.name, person.home):
+		case exists(person.Home) || e.spares(person.Name, person.Home):
 		case !u.ownHome(person):
-			e.leave(person.home, notAHome)
+			e.leave(person.Home, notAHome)
 		default:
-			err = errors.Join(err, e.Run(ctx, "mkhomedir_helper", person.name, "0077"))
+			err = errors.Join(err, e.Run(ctx, "mkhomedir_helper", person.Name, "0077"))
 		}
 	}
 	return err
 }
 
-func (e *Editor) giveHome(person account, theirs bool, change edit.HomeChange) (err error) {
-	wanted := ownership{uid: person.uid, gid: unchanged}
+func (e *Editor) giveHome(person passwd.Account, theirs bool, change edit.HomeChange) (err error) {
+	wanted := ownership{uid: person.UID, gid: unchanged}
 	if change == edit.HomeGroup || change == edit.DotFileGroup {
-		wanted = ownership{uid: unchanged, gid: person.gid}
+		wanted = ownership{uid: unchanged, gid: person.GID}
 	}
-	paths := []string{person.home}
+	paths := []string{person.Home}
 	if change == edit.DotFileOwner || change == edit.DotFileGroup {
-		paths, err = dotFiles(person.home)
+		paths, err = dotFiles(person.Home)
 	}
 	for _, path := range paths {
-		err = errors.Join(err, e.own(path, person.name, wanted, func(now *unix.Stat_t) string {
+		err = errors.Join(err, e.own(path, person.Name, wanted, func(now *unix.Stat_t) string {
 			switch {
 			case !theirs:
 				return notAHome
-			case path != person.home && now.Nlink > 1:
+			case path != person.Home && now.Nlink > 1:
 				return "it has another name too, so it may be somebody else's"
 			default:
 				return ""

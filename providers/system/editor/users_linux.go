@@ -4,69 +4,30 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 
 	"remedy/planner/edit"
+	"remedy/providers/system/passwd"
 )
 
 // nobodyID is the id of the account and the group that stand for no one.
 const nobodyID = 65534
 
-// account is a line of /etc/passwd.
-type account struct {
-	name, home, shell string
-	uid, gid          int
-}
-
-// group is a line of /etc/group.
-type group struct {
-	name    string
-	gid     int
-	members []string
-}
-
 // users is the host's local accounts. Those of a directory service are not the host's to change.
 type users struct {
-	accounts []account
-	groups   []group
+	accounts []passwd.Account
+	groups   []passwd.Group
 	// firstPerson is the lowest uid that is no system account's.
 	firstPerson int
 }
 
-// records splits the lines of a file like /etc/passwd that have so many fields.
-func records(path string, fields int) ([][]string, error) {
-	lines, err := readLines(path)
-	var found [][]string
-	for _, line := range lines {
-		// A sign starts a reference to NIS.
-		if record := strings.Split(line, ":"); len(record) == fields && !strings.ContainsAny(line[:1], "#+-") {
-			found = append(found, record)
-		}
-	}
-	return found, err
-}
-
 func readUsers() (*users, error) {
-	u := &users{firstPerson: 1000}
-	passwd, err := records("/etc/passwd", 7)
+	accounts, groups, err := passwd.Read()
 	if err != nil {
 		return nil, err
 	}
-	for _, r := range passwd {
-		uid, badUID := strconv.Atoi(r[2])
-		gid, badGID := strconv.Atoi(r[3])
-		if badUID == nil && badGID == nil {
-			u.accounts = append(u.accounts, account{name: r[0], uid: uid, gid: gid, home: filepath.Clean(r[5]), shell: r[6]})
-		}
-	}
-	groups, err := records("/etc/group", 4)
-	if err != nil {
-		return nil, err
-	}
-	for _, r := range groups {
-		if gid, err := strconv.Atoi(r[2]); err == nil {
-			u.groups = append(u.groups, group{r[0], gid, strings.FieldsFunc(r[3], func(c rune) bool { return c == ',' })})
-		}
+	u := &users{accounts: accounts, groups: groups, firstPerson: 1000}
+	for i := range u.accounts {
+		u.accounts[i].Home = filepath.Clean(u.accounts[i].Home)
 	}
 	defs, err := readConfiguration(edit.Setting{Syntax: edit.Words, Path: "/etc/login.defs", Key: "UID_MIN"})
 	if err != nil {
@@ -79,24 +40,24 @@ func readUsers() (*users, error) {
 	return u, nil
 }
 
-func (u *users) isService(a account) bool { return a.uid != 0 && a.uid < u.firstPerson }
+func (u *users) isService(a passwd.Account) bool { return a.UID != 0 && a.UID < u.firstPerson }
 
-func (u *users) isPerson(a account) bool {
-	shell := filepath.Base(a.shell)
-	return a.uid >= u.firstPerson && a.uid != nobodyID && shell != "nologin" && shell != "false"
+func (u *users) isPerson(a passwd.Account) bool {
+	shell := filepath.Base(a.Shell)
+	return a.UID >= u.firstPerson && a.UID != nobodyID && shell != "nologin" && shell != "false"
 }
 
 // uidOf returns the first of the names or numbers that the host has, or -1.
 func (u *users) uidOf(choices []string) int {
-	return firstID(choices, u.accounts, func(a account) (string, int) { return a.name, a.uid })
+	return firstID(choices, u.accounts, func(a passwd.Account) (string, int) { return a.Name, a.UID })
 }
 
 // gidOf is uidOf for groups.
 func (u *users) gidOf(choices ...string) int {
-	return firstID(choices, u.groups, func(g group) (string, int) { return g.name, g.gid })
+	return firstID(choices, u.groups, func(g passwd.Group) (string, int) { return g.Name, g.GID })
 }
 
-func firstID[T account | group](choices []string, all []T, identify func(T) (string, int)) int {
+func firstID[T passwd.Account | passwd.Group](choices []string, all []T, identify func(T) (string, int)) int {
 	for _, choice := range choices {
 		for _, one := range all {
 			if name, id := identify(one); choice == name || choice == strconv.Itoa(id) {
@@ -113,9 +74,9 @@ func (u *users) serviceIn(gid int) string {
 		return ""
 	}
 	for _, a := range u.accounts {
-		member := slices.ContainsFunc(u.groups, func(g group) bool { return g.gid == gid && slices.Contains(g.members, a.name) })
-		if u.isService(a) && (a.gid == gid || member) {
-			return a.name
+		member := slices.ContainsFunc(u.groups, func(g passwd.Group) bool { return g.GID == gid && slices.Contains(g.Members, a.Name) })
+		if u.isService(a) && (a.GID == gid || member) {
+			return a.Name
 		}
 	}
 	return ""

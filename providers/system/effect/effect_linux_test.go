@@ -2,12 +2,12 @@ package effect
 
 import (
 	"os"
-	"path"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"remedy/planner/edit"
+	"remedy/providers/system/pam"
 )
 
 func TestWaysThroughAPAMStack(t *testing.T) {
@@ -38,11 +38,11 @@ func TestWaysThroughAPAMStack(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		stack := readStack(dir+"/su", "auth", 0)
-		if !passes(stack, true, func(pamLine) bool { return false }) {
+		stack := pam.Read(dir+"/su", "auth")
+		if !passes(stack, true, func(pam.Line) bool { return false }) {
 			t.Errorf("%s: nobody can pass at all", name)
 		}
-		if got := passes(stack, false, func(l pamLine) bool { return path.Base(l.module) == "pam_wheel.so" }); got != tt.bypassed {
+		if got := passes(stack, false, func(l pam.Line) bool { return l.Module == "pam_wheel.so" }); got != tt.bypassed {
 			t.Errorf("%s: bypassed is %v", name, got)
 		}
 	}

@@ -1,11 +1,11 @@
 package effect
 
 import (
-	"path"
 	"slices"
 	"strings"
 
 	"remedy/planner/edit"
+	"remedy/providers/system/pam"
 )
 
 // pam wants the module to be able to refuse: when it fails, no way through the stack may end in success.
@@ -23,7 +23,7 @@ func (j *Judge) pam(p edit.PAM, all []edit.Edit) Answer {
 	}
 	answer := Answer{}
 	for _, service := range services {
-		if stack := readStack(service, kind, 0); len(stack) > 0 {
+		if stack := pam.Read(service, kind); len(stack) > 0 {
 			answer = answer.and(j.pamService(p, service, stack, all))
 		}
 	}
@@ -33,31 +33,31 @@ func (j *Judge) pam(p edit.PAM, all []edit.Edit) Answer {
 	return answer
 }
 
-func (j *Judge) pamService(p edit.PAM, service string, stack []pamLine, all []edit.Edit) Answer {
+func (j *Judge) pamService(p edit.PAM, service string, stack []pam.Line, all []edit.Edit) Answer {
 	// With "deny", pam_wheel keeps one group out and lets everyone else in.
-	isJudged := func(l pamLine) bool {
-		return path.Base(l.module) == p.Module.File() && !slices.Contains(l.arguments, "deny")
+	isJudged := func(l pam.Line) bool {
+		return l.Module == p.Module.File() && !slices.Contains(l.Arguments, "deny")
 	}
-	judged := slices.DeleteFunc(flatten(stack), func(l pamLine) bool { return !isJudged(l) })
+	judged := slices.DeleteFunc(pam.Flatten(stack), func(l pam.Line) bool { return !isJudged(l) })
 	if len(judged) == 0 {
 		return mendable("%s is not in the PAM stack of %s", p.Module.File(), service)
 	}
 	// pam_wheel must stop everyone but root. The others guard local passwords, whatever else may let a user in.
-	bypassed := passes(stack, p.Module != edit.Wheel, func(l pamLine) bool { return isJudged(l) || path.Base(l.module) == "pam_rootok.so" })
+	bypassed := passes(stack, p.Module != edit.Wheel, func(l pam.Line) bool { return isJudged(l) || l.Module == "pam_rootok.so" })
 	switch {
 	case bypassed && p.Module == edit.Wheel:
-		return mendable("su can succeed without the consent of %s at %s", p.Module.File(), judged[0].place)
+		return mendable("su can succeed without the consent of %s at %s", p.Module.File(), judged[0].Place)
 	case bypassed:
-		return blocked("%s can succeed without the consent of %s at %s", service, p.Module.File(), judged[0].place)
+		return blocked("%s can succeed without the consent of %s at %s", service, p.Module.File(), judged[0].Place)
 	}
 	answer := holds()
 	for _, line := range judged {
-		for _, argument := range line.arguments {
+		for _, argument := range line.Arguments {
 			key, value, _ := strings.Cut(argument, "=")
 			if slices.ContainsFunc(all, func(e edit.Edit) bool {
 				return e.Setting != nil && e.Setting.Key == key && !e.Setting.Want.Incomplete && !allows(e.Setting.Want, value)
 			}) {
-				answer = mendable("%s gives %s the argument %s, which outranks its file", line.place, p.Module.File(), j.quote(argument))
+				answer = mendable("%s gives %s the argument %s, which outranks its file", line.Place, p.Module.File(), j.quote(argument))
 			}
 		}
 	}

@@ -173,7 +173,7 @@ func (s *Survey) tryAccounts(context.Context) (results []Result) {
 	for _, a := range s.Accounts {
 		e := db.byName[a.Name]
 		if e == nil {
-			e = &entry{shadow: make([]string, 9)}
+			e = &entry{}
 		}
 		day, what, ever := e.expiry()
 		date := time.Unix(0, 0).UTC().AddDate(0, 0, day).Format(time.DateOnly)

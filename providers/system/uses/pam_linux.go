@@ -1,80 +1,21 @@
 package uses
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"remedy/planner/sid"
 	"remedy/planner/state"
+	"remedy/providers/system/pam"
 )
 
 // A second factor cannot be tried for real, since only its owner has it. So the auth stack is followed as libpam
 // would follow it, with one module failing at a time.
 
-// pamLine is one module of an auth stack, or a substack.
-type pamLine struct {
-	module string
-	// onSuccess and onFailure are actions of pam.conf(5): ok, done, bad, die, ignore, or a number of lines to skip.
-	onSuccess, onFailure string
-	substack             []pamLine
-}
-
-var authLine = regexp.MustCompile(`(?i)^-?auth\s+(\w+|\[[^\]]*\])\s+(\S+)`)
-
-func readAuthStack(service string, depth int) (stack []pamLine) {
-	const deepest = 16
-	files := glob("/etc/pam.d/"+service, "/usr/lib/pam.d/"+service)
-	if path.IsAbs(service) {
-		files = []string{service}
-	}
-	if len(files) == 0 || depth > deepest {
-		return nil
-	}
-	for _, line := range settings(files[0]) {
-		if included, ok := strings.CutPrefix(line, "@include"); ok {
-			line = "auth include " + included
-		}
-		parts := authLine.FindStringSubmatch(line)
-		if parts == nil {
-			continue
-		}
-		switch control := strings.ToLower(parts[1]); control {
-		case "include":
-			stack = append(stack, readAuthStack(parts[2], depth+1)...)
-		case "substack":
-			stack = append(stack, pamLine{substack: readAuthStack(parts[2], depth+1)})
-		default:
-			onSuccess, onFailure := pamActions(control)
-			stack = append(stack, pamLine{module: strings.TrimSuffix(path.Base(parts[2]), ".so"), onSuccess: onSuccess, onFailure: onFailure})
-		}
-	}
-	return stack
-}
-
-func pamActions(control string) (onSuccess, onFailure string) {
-	switch control {
-	case "required":
-		return "ok", "bad"
-	case "requisite":
-		return "ok", "die"
-	case "sufficient":
-		return "done", "ignore"
-	case "optional":
-		return "ok", "ignore"
-	}
-	actions := map[string]string{}
-	for pair := range strings.FieldsSeq(strings.Trim(control, "[]")) {
-		result, action, _ := strings.Cut(pair, "=")
-		actions[result] = action
-	}
-	return cmp.Or(actions["success"], actions["default"], "bad"), cmp.Or(actions["auth_err"], actions["default"], "bad")
-}
+func nameOf(line pam.Line) string { return strings.TrimSuffix(line.Module, ".so") }
 
 // pamRun is the state of one authentication.
 type pamRun struct {
@@ -82,16 +23,16 @@ type pamRun struct {
 	passed, failed bool
 }
 
-func (r *pamRun) follow(stack []pamLine) {
+func (r *pamRun) follow(stack []pam.Line) {
 	for i := 0; i < len(stack); i++ {
 		line := stack[i]
-		if line.module == "" {
-			r.follow(line.substack)
+		if line.Module == "" {
+			r.follow(line.Substack)
 			continue
 		}
-		action, succeeded := line.onFailure, r.succeeds(line.module)
+		action, succeeded := line.OnFailure, r.succeeds(nameOf(line))
 		if succeeded {
-			action = line.onSuccess
+			action = line.OnSuccess
 		}
 		switch action {
 		case "ok", "done":
@@ -123,7 +64,7 @@ func factorOf(module string) string {
 }
 
 // admits follows the stack for a user who lacks one factor, or none. conditions is what tests of the user answer.
-func admits(stack []pamLine, lacking string, conditions bool) bool {
+func admits(stack []pam.Line, lacking string, conditions bool) bool {
 	run := pamRun{succeeds: func(module string) bool {
 		switch module {
 		case "pam_deny", "pam_rootok":
@@ -137,9 +78,9 @@ func admits(stack []pamLine, lacking string, conditions bool) bool {
 	return run.passed && !run.failed
 }
 
-func factors(stack []pamLine) (all []string) {
+func factors(stack []pam.Line) (all []string) {
 	for _, line := range stack {
-		all = append(append(all, factorOf(line.module)), factors(line.substack)...)
+		all = append(append(all, factorOf(nameOf(line))), factors(line.Substack)...)
 	}
 	slices.Sort(all)
 	return slices.DeleteFunc(slices.Compact(all), func(factor string) bool { return factor == "" })
@@ -148,7 +89,7 @@ func factors(stack []pamLine) (all []string) {
 func (s *Survey) tryPAM(context.Context) (results []Result) {
 	passwords := slices.ContainsFunc(s.others(), func(a Account) bool { return a.Password })
 	for _, service := range []string{"sshd", "login", "sudo", "sudo-i", "su", "su-l"} {
-		stack := readAuthStack(service, 0)
+		stack := pam.Read(service, "auth")
 		use := state.Use{Kind: state.AccountUse, Name: "PAM service " + service, Evidence: "its stack asks for it"}
 		for _, factor := range factors(stack) {
 			use.Loses = "its need for " + factor
