@@ -13,6 +13,7 @@ import (
 )
 
 func TestRulesThatAPackageMakesFailAreFixedInTheSameApply(t *testing.T) {
+	t.Parallel()
 	h := lab.Container(t, lab.Options{})
 	c := newController(t, h.HCL(lab.Deploy), fmt.Sprintf(`
 datastream "ssg" { path = %q }
@@ -27,6 +28,7 @@ profile "cis_level2_server" {}`, lab.Content(t, "debian13")))
 }
 
 func TestFixesAreJudgedByTheirRules(t *testing.T) {
+	t.Parallel()
 	h := lab.Container(t, lab.Options{})
 	c := newController(t, siteRulesOnly, h.HCL(lab.Deploy), trialRulesHCL(
 		trialRule{id: "wants_on", check: "grep -qsx on /etc/switch || exit 1", fix: "echo on >/etc/switch"},
@@ -60,6 +62,7 @@ func TestFixesAreJudgedByTheirRules(t *testing.T) {
 }
 
 func TestRuleWithoutAFixMayBeMetOrBrokenByAnother(t *testing.T) {
+	t.Parallel()
 	h := lab.Container(t, lab.Options{})
 	c := newController(t, siteRulesOnly, h.HCL(lab.Deploy), trialRulesHCL(trialRule{id: "other"}), `
 rule "met" {
@@ -87,6 +90,7 @@ rule "unmet" {
 }
 
 func TestApplyReportsWhatTheRehearsalDidNotShow(t *testing.T) {
+	t.Parallel()
 	h := lab.Container(t, lab.Options{})
 	c := newController(t, siteRulesOnly, h.HCL(lab.Deploy), trialRulesHCL(trialRule{id: "stamp", fix: "date +%N >/etc/stamp"}))
 	differences := c.run(t, 0, "apply", "--auto-approve", "--format", "json").events(t).withSID(sid.RehearsalDiffers)
@@ -96,6 +100,7 @@ func TestApplyReportsWhatTheRehearsalDidNotShow(t *testing.T) {
 }
 
 func TestSavedRehearsalShowsDiffsWithoutTheHost(t *testing.T) {
+	t.Parallel()
 	h := lab.Container(t, lab.Options{})
 	rule := trialRule{id: "motd", check: "grep -q Example /etc/motd", fix: "printf 'Property of %s\\n' Example >/etc/motd"}
 	c := newController(t, siteRulesOnly, h.HCL(lab.Deploy), trialRulesHCL(rule))
@@ -118,6 +123,7 @@ func TestSavedRehearsalShowsDiffsWithoutTheHost(t *testing.T) {
 }
 
 func TestPlanShowsScriptsWhereThereIsNoSandbox(t *testing.T) {
+	t.Parallel()
 	// As in an unprivileged container, sshd's children may not make namespaces.
 	h := lab.Container(t, lab.Options{Setup: `mkdir /etc/systemd/system/ssh.service.d
 		printf '[Service]\nRestrictNamespaces=yes\n' >/etc/systemd/system/ssh.service.d/test.conf

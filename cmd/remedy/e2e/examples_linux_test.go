@@ -66,6 +66,7 @@ func TestPatchingExample(t *testing.T) {
 }
 
 func TestSTIGExampleHasAFamilyForEachRebootRule(t *testing.T) {
+	t.Parallel()
 	options := config.Options{Vars: []string{"datastream=" + lab.Content(t, "rhel9")}}
 	cfg, diags := config.Load(t.Context(), "../../../examples/rhel9-stig", options)
 	if len(diags) > 0 {

@@ -18,6 +18,7 @@ func requireAll(t *testing.T, output string, wanted ...string) {
 }
 
 func TestExplainRealRules(t *testing.T) {
+	t.Parallel()
 	h := lab.EL9(t, lab.Options{Setup: `
 		echo 'typeset -xr TMOUT=99999' >/etc/profile.d/idle.sh
 		echo 'FAIL_DELAY 1' >>/etc/login.defs

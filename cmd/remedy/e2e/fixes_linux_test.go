@@ -103,6 +103,7 @@ func drillingController(t testing.TB, product, values, host string, drills []lib
 }
 
 func TestEveryBuiltinFixHasADrill(t *testing.T) {
+	t.Parallel()
 	lab.Require(t)
 	const host = `host "none" { address = "none.invalid" }`
 	onDebian, used := slices.Concat(containerDrills(), vmDrills(), mailDrills()), ""

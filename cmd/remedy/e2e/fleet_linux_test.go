@@ -125,6 +125,7 @@ func checkBalancerLog(t *testing.T, c *controller, hosts, limit int) {
 }
 
 func TestFailedCanaryStopsTheRollout(t *testing.T) {
+	t.Parallel()
 	a, b := lab.Container(t, lab.Options{Name: "a", Setup: "touch /etc/fragile"}), lab.Container(t, lab.Options{Name: "b"})
 	c := newController(t, fleetRules, a.HCL(lab.Deploy), b.HCL(lab.Deploy))
 	events := c.run(t, 1, "apply", "--auto-approve", "--no-rehearse", "--format", "json").events(t)
@@ -170,6 +171,7 @@ func TestWindows(t *testing.T) {
 
 // Monday's plan, made from saved state, bounds Saturday's apply.
 func TestApplyWithinAnApprovedPlan(t *testing.T) {
+	t.Parallel()
 	h := lab.Container(t, lab.Options{})
 	c := newController(t, fleetRules, h.HCL(lab.Deploy), "window \"past\" {\nstart = \"2020-01-01 02:00\"\nduration = \"1h\"\n}")
 	c.run(t, 0, "scan", "--out", "state.json")

@@ -13,6 +13,7 @@ import (
 
 // TestGettingStarted follows the page from top to bottom, on a few of the profile's rules.
 func TestGettingStarted(t *testing.T) {
+	t.Parallel()
 	h := lab.Container(t, lab.Options{})
 	c := &controller{dir: t.TempDir(), home: t.TempDir()}
 	must(t, os.Symlink(lab.Content(t, "debian13"), filepath.Join(c.dir, "ssg-debian13-ds.xml")))

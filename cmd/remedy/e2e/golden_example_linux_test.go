@@ -11,6 +11,7 @@ import (
 )
 
 func TestGoldenPlanExample(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	must(t, os.CopyFS(dir, os.DirFS("../../../examples/golden-plan")))
 	test := func() (string, error) {

@@ -131,6 +131,7 @@ const (
 )
 
 func TestPlanHoldsExactlyTheRulesThatWouldLoseTheHost(t *testing.T) {
+	t.Parallel()
 	for _, user := range []lab.User{lab.Deploy, lab.Root} {
 		t.Run(string(user), func(t *testing.T) {
 			h, rules := lab.Container(t, lab.Options{Setup: oldPassword}), dangerousRules(user)
@@ -177,6 +178,7 @@ func TestGuardUndoesExactlyTheRulesThatHurtTheHost(t *testing.T) {
 }
 
 func TestGuardNeverRepeatsAWrongPassword(t *testing.T) {
+	t.Parallel()
 	h := lab.Container(t, lab.Options{Setup: "echo deploy:First-pass-1 | chpasswd; sed -i s/NOPASSWD:// /etc/sudoers.d/*"})
 	c := newController(t, siteRulesOnly, h.HCL(lab.Deploy, `sudo_password = "First-pass-1"`),
 		trialRulesHCL(trialRule{id: "rotate", fix: "echo deploy:Second-pass-2 | chpasswd"}))
@@ -188,6 +190,7 @@ func TestGuardNeverRepeatsAWrongPassword(t *testing.T) {
 }
 
 func TestAcceptedLockOutIsAppliedLast(t *testing.T) {
+	t.Parallel()
 	h := lab.Container(t, lab.Options{})
 	c := newController(t, siteRulesOnly, webHealthcheck, h.HCL(lab.Root), trialRulesHCL(
 		trialRule{id: "no_root_login", fix: sshdSetting("root", "PermitRootLogin no"), extra: "accept = [100102]"},
@@ -202,6 +205,7 @@ func TestAcceptedLockOutIsAppliedLast(t *testing.T) {
 }
 
 func TestGuardKeepsServicesThatHaveNoHealthcheck(t *testing.T) {
+	t.Parallel()
 	h := lab.Container(t, lab.Options{Setup: `
 		systemd-run --unit files python3 -m http.server 8080
 		systemd-run --unit waiting --socket-property=ListenStream=8081 true
@@ -219,6 +223,7 @@ func TestGuardKeepsServicesThatHaveNoHealthcheck(t *testing.T) {
 }
 
 func TestAcceptedInvalidConfigurationStays(t *testing.T) {
+	t.Parallel()
 	h := lab.Container(t, lab.Options{})
 	c := newController(t, siteRulesOnly, webHealthcheck, h.HCL(lab.Deploy), trialRulesHCL(
 		trialRule{id: "fstab_line", fix: "echo 'UUID=0000 /data ext4 defaults 0 2' >>/etc/fstab", extra: "accept = [100107]"},
@@ -231,6 +236,7 @@ func TestAcceptedInvalidConfigurationStays(t *testing.T) {
 }
 
 func TestUnhealthyHostIsLeftAlone(t *testing.T) {
+	t.Parallel()
 	h := lab.Container(t, lab.Options{Setup: "systemctl stop nginx"})
 	c := newController(t, siteRulesOnly, webHealthcheck, h.HCL(lab.Deploy), trialRulesHCL(trialRule{id: "any"}))
 	if run := c.run(t, 1, "apply", "--auto-approve", "--format", "json"); len(run.events(t).withSID(sid.HostUnhealthy)) != 1 {
@@ -240,6 +246,7 @@ func TestUnhealthyHostIsLeftAlone(t *testing.T) {
 }
 
 func TestHardenedHostIsRehearsedAndApplied(t *testing.T) {
+	t.Parallel()
 	changed := time.Now().UTC().AddDate(0, 0, -1)
 	h := lab.Container(t, lab.Options{Setup: hideOverlay + `
 		for dir in /tmp /var /home; do mountpoint -q $dir || mount --bind $dir $dir; mount -o remount,bind,noexec $dir; done
@@ -265,6 +272,7 @@ func TestHardenedHostIsRehearsedAndApplied(t *testing.T) {
 }
 
 func TestHostWithLittleMemoryAndNoOverlayIsRehearsedInPart(t *testing.T) {
+	t.Parallel()
 	h := lab.Container(t, lab.Options{Setup: hideOverlay + `
 		sed 's/^MemAvailable.*/MemAvailable: 700000 kB/' /proc/meminfo >/run/meminfo; mount --bind /run/meminfo /proc/meminfo`})
 	c := newController(t, siteRulesOnly, h.HCL(lab.Deploy), trialRulesHCL(

@@ -203,5 +203,6 @@ func compareMutations(t *testing.T, seed uint64, cases int) {
 }
 
 func TestMutatedFilesGetOscapsVerdicts(t *testing.T) {
+	t.Parallel()
 	compareMutations(t, 1, 150)
 }

@@ -14,6 +14,7 @@ import (
 
 // OpenSCAP takes a held package for absent, which shows whose verdict a result is.
 func TestOscapAsTheScanner(t *testing.T) {
+	t.Parallel()
 	h := lab.Container(t, lab.Options{Setup: "apt-mark hold nginx; sed -i 's|^PASS_MAX_DAYS.*|PASS_MAX_DAYS 100|' /etc/login.defs"})
 	controlling := func(scanner string) *controller {
 		return newController(t, h.HCL(lab.Deploy, fmt.Sprintf("scanner = %q", scanner)), fmt.Sprintf(`

@@ -10,6 +10,7 @@ import (
 )
 
 func TestThePlanInTheReadmeIsReal(t *testing.T) {
+	t.Parallel()
 	readme, err := os.ReadFile("../../../README.md")
 	must(t, err)
 	// The heading is left out, since it has the content's version.

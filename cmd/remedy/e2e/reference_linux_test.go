@@ -22,6 +22,7 @@ import (
 
 // TestReferenceHost is the one full apply that the ordinary suite affords.
 func TestReferenceHost(t *testing.T) {
+	t.Parallel()
 	h := lab.Container(t, lab.Options{})
 	c := referenceController(t, h, lab.Deploy)
 	requireRollback := prepareRollback(t, h, c)

@@ -14,6 +14,7 @@ import (
 )
 
 func TestReportsOfARealHost(t *testing.T) {
+	t.Parallel()
 	h := lab.Container(t, lab.Options{})
 	c := newController(t, h.HCL(lab.Deploy), `
 datastream "baseline" { path = "builtin:baseline" }

@@ -113,6 +113,7 @@ func requireText(t testing.TB, text string, wanted ...string) {
 }
 
 func TestRollback(t *testing.T) {
+	t.Parallel()
 	h := lab.Container(t, lab.Options{Setup: siteSetup})
 	// Each step is from a controller that has never seen the host.
 	fresh := func() *controller { return newController(t, siteRules, h.HCL(lab.Deploy)) }
@@ -168,6 +169,7 @@ func startPaused(t *testing.T, h *lab.Host, c *controller) *invocation {
 func resumeFix(t *testing.T, h *lab.Host) { h.Run(t, "touch /run/resume") }
 
 func TestLockAndUnlock(t *testing.T) {
+	t.Parallel()
 	h := lab.Container(t, lab.Options{Setup: siteSetup})
 	fresh := func() *controller { return newController(t, siteRules, pausingRule, h.HCL(lab.Root)) }
 	before := describeHost(t, h)

@@ -8,6 +8,7 @@ import (
 )
 
 func TestWhatAPersonIsToldBeforeApproving(t *testing.T) {
+	t.Parallel()
 	h := lab.Container(t, lab.Options{})
 	c := newController(t, h.HCL(lab.Deploy), `
 datastream "builtin" { path = "builtin:baseline" }
