@@ -109,3 +109,13 @@ func TestRootsKeyCountsOnlyOnceItIsUsed(t *testing.T) {
 	must(t, err)
 	checkHarms(t, c, []harmCase{{"used", sshd("PermitRootLogin no"), harms(sid.AccountLost), "a login in the last 90 days"}})
 }
+
+func TestNogroupGrantsOnlyToAccountsInUse(t *testing.T) {
+	h := lab.Container(t, lab.Options{})
+	h.Run(t, "install -m 0640 -g nogroup /dev/null /var/log/site.log")
+	c := connect(t, h, lab.Deploy, agent.Options{})
+	const fix = "chgrp root /var/log/site.log"
+	checkHarms(t, c, []harmCase{{"stock_accounts", fix, nil, ""}})
+	h.Run(t, "useradd -r -g nogroup reporter; echo '0 3 * * * reporter true' >/etc/cron.d/report")
+	checkHarms(t, c, []harmCase{{"account_with_a_job", fix, harms(sid.FileAccessLost), "reporter would lose access to /var/log/site.log"}})
+}

@@ -207,19 +207,21 @@ func (s *Survey) grantedFiles(db accountDB) (files []File) {
 type grantees struct{ byUID, byGID map[int][]string }
 
 // grantees has a few members of each group, those that are known to be in use first.
+// Only those count in nogroup, which is where a distribution puts the accounts that need no group.
 func (s *Survey) grantees(db accountDB) grantees {
+	const noGroup = 65534
 	g := grantees{map[int][]string{}, map[int][]string{}}
 	var candidates []*entry
 	for _, a := range s.Accounts {
 		candidates = append(candidates, db.byName[a.Name])
 	}
-	for _, e := range append(candidates, db.all...) {
+	for i, e := range append(candidates, db.all...) {
 		if e.UID == 0 || g.byUID[e.UID] != nil {
 			continue
 		}
 		g.byUID[e.UID] = []string{e.name}
 		for _, gid := range e.Groups {
-			if gid != 0 && len(g.byGID[gid]) < maxMembers {
+			if gid != 0 && (gid != noGroup || i < len(candidates)) && len(g.byGID[gid]) < maxMembers {
 				g.byGID[gid] = append(g.byGID[gid], e.name)
 			}
 		}
