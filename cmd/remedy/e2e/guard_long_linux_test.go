@@ -42,5 +42,5 @@ func TestGuardUndoesAFirewall(t *testing.T) {
 
 func TestReferenceHostAsRootWithoutOverlay(t *testing.T) {
 	h := lab.Container(t, lab.Options{Setup: hideOverlay})
-	hardenReferenceHost(t, h, referenceController(t, h, lab.Root), lab.Root, "sshd_disable_root_login")
+	hardenReferenceHost(t, h, referenceController(t, h, lab.Root), lab.Root, "sshd_disable_root_login", "sudo_require_authentication")
 }

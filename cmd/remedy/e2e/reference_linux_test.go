@@ -53,8 +53,8 @@ func referenceController(t testing.TB, h *lab.Host, user lab.User) *controller {
 	return newController(t, h.HCL(user), fmt.Sprintf("datastream \"ssg\" { path = %q }\nprofile \"cis_level2_server\" {}", lab.Content(t, "debian13")))
 }
 
-// hardenReferenceHost plans, applies and reboots. lockOut is the rule that would shut the user out.
-func hardenReferenceHost(t *testing.T, h *lab.Host, c *controller, user lab.User, lockOut scap.RuleID) (planned *plan.Host, applied *invocation) {
+// hardenReferenceHost plans, applies and reboots. lockOuts are the rules that would shut an account out.
+func hardenReferenceHost(t *testing.T, h *lab.Host, c *controller, user lab.User, lockOuts ...scap.RuleID) (planned *plan.Host, applied *invocation) {
 	planned, _ = planOf(t, c)
 	var harmful []scap.RuleID
 	for _, change := range planned.Changes {
@@ -62,7 +62,7 @@ func hardenReferenceHost(t *testing.T, h *lab.Host, c *controller, user lab.User
 			harmful = append(harmful, change.Rule)
 		}
 	}
-	want := []scap.RuleID{"package_nginx_removed", "service_nginx_disabled", lockOut}
+	want := append([]scap.RuleID{"package_nginx_removed", "service_nginx_disabled"}, lockOuts...)
 	if diff := cmp.Diff(slices.Sorted(slices.Values(want)), slices.Sorted(slices.Values(harmful))); diff != "" {
 		t.Errorf("held for harm (-want +got):\n%s", diff)
 	}
