@@ -130,9 +130,9 @@ func glob(patterns ...string) (paths []string) {
 	return paths
 }
 
-// dropIns lists the *.conf files of a directory such as "sysctl.d" as systemd reads them: by name, and of one name
+// DropIns lists the *.conf files of a directory such as "sysctl.d" as systemd reads them: by name, and of one name
 // only that in the most local tree.
-func dropIns(dir string) []string {
+func DropIns(dir string) []string {
 	var patterns []string
 	for _, tree := range []string{"/etc", "/run", "/usr/local/lib", "/usr/lib"} {
 		patterns = append(patterns, filepath.Join(tree, dir, "*.conf"))

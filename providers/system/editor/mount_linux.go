@@ -64,7 +64,7 @@ func fstabLine(mount *mountinfo.Info) string {
 	options := slices.DeleteFunc(strings.Split(mount.Options, ","), func(option string) bool { return !strings.HasPrefix(option, "no") })
 	options = append([]string{map[string]string{"tmpfs": "mode=1777", "proc": "defaults"}[mount.FSType]}, options...)
 	unit := strings.ReplaceAll(strings.TrimPrefix(mount.Mountpoint, "/"), "/", "-") + ".mount"
-	for _, path := range append([]string{"/usr/lib/systemd/system/" + unit, "/etc/systemd/system/" + unit}, dropIns("systemd/system/"+unit+".d")...) {
+	for _, path := range append([]string{"/usr/lib/systemd/system/" + unit, "/etc/systemd/system/" + unit}, DropIns("systemd/system/"+unit+".d")...) {
 		lines, _ := readLines(path) // a unit that cannot be read did not mount it
 		for _, line := range lines {
 			if own, ok := strings.CutPrefix(line, "Options="); ok && own != "" {

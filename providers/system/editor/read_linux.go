@@ -30,9 +30,6 @@ func Assignments(s edit.Setting) (all []Assignment, err error) {
 	return all, nil
 }
 
-// DropIns lists the files of a directory such as "sysctl.d" in all of systemd's trees, as it reads them.
-func DropIns(dir string) []string { return dropIns(dir) }
-
 // SysctlsIn lists the lines of a file of kernel parameters. Keys have dots, and may have wildcards.
 func SysctlsIn(path string) (all []Assignment) {
 	lines, _ := readLines(path) // what cannot be read sets nothing

@@ -74,7 +74,7 @@ func readConfiguration(s edit.Setting) (*configuration, error) {
 	files := []string{s.Path}
 	switch s.Syntax {
 	case edit.Systemd:
-		files = append(files, dropIns(strings.TrimPrefix(s.Path, "/etc/")+".d")...)
+		files = append(files, DropIns(strings.TrimPrefix(s.Path, "/etc/")+".d")...)
 	case edit.Limits:
 		files = append(files, glob(strings.TrimSuffix(s.Path, ".conf")+".d/*.conf")...)
 	case edit.Spaced:

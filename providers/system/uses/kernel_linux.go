@@ -15,6 +15,7 @@ import (
 
 	"remedy/planner/sid"
 	"remedy/planner/state"
+	"remedy/providers/system/editor"
 	"remedy/providers/system/fstab"
 	"remedy/providers/system/tool"
 )
@@ -27,7 +28,7 @@ func surveyKernel() Kernel {
 			k.Modules[f[0]] = "it is loaded and in use"
 		}
 	}
-	for _, name := range settings(append(dropIns("modules-load.d"), "/etc/modules")...) {
+	for _, name := range settings(append(editor.DropIns("modules-load.d"), "/etc/modules")...) {
 		k.Modules[moduleName(strings.Fields(name)[0])] = "it is loaded at boot"
 	}
 	mounts, _ := mountinfo.GetMounts(nil)
@@ -130,7 +131,7 @@ func rivalsOf(key string) []string {
 
 // sysctlAtBoot is the last value that the files give to any of the keys, or "".
 func sysctlAtBoot(keys []string) (value string) {
-	for _, line := range settings(append(dropIns("sysctl.d"), "/etc/sysctl.conf")...) {
+	for _, line := range settings(append(editor.DropIns("sysctl.d"), "/etc/sysctl.conf")...) {
 		name, set, _ := strings.Cut(strings.TrimPrefix(line, "-"), "=")
 		if slices.Contains(keys, strings.ReplaceAll(strings.TrimSpace(name), ".", "/")) {
 			value = strings.TrimSpace(set)
@@ -142,7 +143,7 @@ func sysctlAtBoot(keys []string) (value string) {
 // forbiddenModules maps each module that modprobe would not load when it is needed to the file that says so.
 func forbiddenModules() map[string]string {
 	forbidden := map[string]string{}
-	for _, file := range dropIns("modprobe.d") {
+	for _, file := range editor.DropIns("modprobe.d") {
 		for _, line := range settings(file) {
 			f := strings.Fields(line)
 			stub := len(f) > 2 && f[0] == "install" && slices.Contains([]string{"true", "false"}, path.Base(f[2]))

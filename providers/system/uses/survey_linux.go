@@ -128,10 +128,3 @@ func settings(names ...string) (lines []string) {
 	}
 	return lines
 }
-
-// dropIns lists the files of a directory such as sysctl.d as systemd orders them: by name, with /etc before /usr.
-func dropIns(dir string) []string {
-	names := glob("/etc/"+dir+"/*.conf", "/run/"+dir+"/*.conf", "/usr/local/lib/"+dir+"/*.conf", "/usr/lib/"+dir+"/*.conf")
-	slices.SortStableFunc(names, func(a, b string) int { return strings.Compare(filepath.Base(a), filepath.Base(b)) })
-	return slices.CompactFunc(names, func(a, b string) bool { return filepath.Base(a) == filepath.Base(b) })
-}
