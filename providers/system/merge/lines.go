@@ -29,7 +29,9 @@ func Lines(c Change, now string) Result {
 	}
 	m := lineMerge{before: split(c.Before), after: split(c.After), now: split(now)}
 	m.align()
-	for _, hunk := range lcs.DiffLines(m.after, m.before) {
+	hunks := lcs.DiffLines(m.after, m.before)
+	m.findMoves(hunks)
+	for _, hunk := range hunks {
 		m.revert(hunk)
 	}
 	m.keepHeaders()
@@ -58,6 +60,9 @@ type lineMerge struct {
 	place []int
 	// theirs marks the lines of now that are not in after.
 	theirs []bool
+	// movedTo has, for each line of before that the change only moved, its index in after. moved marks that index.
+	movedTo map[int]int
+	moved   map[int]bool
 
 	removed  map[int]bool
 	replaced map[int]string
@@ -103,20 +108,48 @@ func (m *lineMerge) align() {
 	pair(0, len(m.after), 0, len(m.now), sameKey)
 }
 
-// revert puts a hunk's lines of before in the place of its lines of after.
-func (m *lineMerge) revert(hunk lcs.Diff) {
-	old := m.before[hunk.ReplStart:hunk.ReplEnd]
-	// An old line is the earlier version of the first new line with its key, or of the only new line.
-	earlier := map[int]int{}
-	for k, i := 0, hunk.Start; k < len(old); k++ {
-		if at := slices.IndexFunc(m.after[i:hunk.End], func(line string) bool { return sameKey(line, old[k]) }); at >= 0 {
-			earlier[i+at], i = k, i+at+1
+// findMoves finds the lines that one hunk deletes and another adds. The change did not write those, so
+// they go back to their old place as they are now: edited, or not at all if someone has deleted them.
+func (m *lineMerge) findMoves(hunks []lcs.Diff) {
+	m.movedTo, m.moved = map[int]int{}, map[int]bool{}
+	added := map[string][]int{}
+	for _, hunk := range hunks {
+		for i := hunk.Start; i < hunk.End; i++ {
+			added[m.after[i]] = append(added[m.after[i]], i)
 		}
 	}
-	if len(old) == 1 && hunk.End-hunk.Start == 1 {
-		earlier[hunk.Start] = 0
+	for _, hunk := range hunks {
+		for k := hunk.ReplStart; k < hunk.ReplEnd; k++ {
+			if at := added[m.before[k]]; len(at) > 0 && strings.TrimSpace(m.before[k]) != "" {
+				m.movedTo[k], m.moved[at[0]], added[m.before[k]] = at[0], true, at[1:]
+			}
+		}
 	}
-	position, next := m.positionAfter(hunk.Start-1), 0
+}
+
+// earlierVersions pairs a hunk's lines of after with its lines of before. An old line is the earlier
+// version of the first new line with its key, or of the only new line.
+func (m *lineMerge) earlierVersions(hunk lcs.Diff) map[int]int {
+	earlier, next := map[int]int{}, hunk.Start
+	single := hunk.End-hunk.Start == 1 && hunk.ReplEnd-hunk.ReplStart == 1
+	for k := hunk.ReplStart; k < hunk.ReplEnd; k++ {
+		if _, moved := m.movedTo[k]; moved {
+			continue
+		}
+		for i := next; i < hunk.End; i++ {
+			if !m.moved[i] && (single || sameKey(m.after[i], m.before[k])) {
+				earlier[i], next = k, i+1
+				break
+			}
+		}
+	}
+	return earlier
+}
+
+// revert puts a hunk's lines of before in the place of its lines of after.
+func (m *lineMerge) revert(hunk lcs.Diff) {
+	earlier := m.earlierVersions(hunk)
+	position, next := m.positionAfter(hunk.Start-1), hunk.ReplStart
 	if m.overwritten(hunk, position) {
 		m.conflict = true
 		return
@@ -130,18 +163,24 @@ func (m *lineMerge) revert(hunk lcs.Diff) {
 		if m.place[i] != nowhere {
 			position = m.place[i]
 		}
-		m.insert(position, old[next:k])
-		m.replace(i, old[k])
+		m.insert(position, next, k)
+		m.replace(i, m.before[k])
 		position, next = max(position, m.place[i]+1), k+1
 	}
-	m.insert(position, old[next:])
+	m.insert(position, next, hunk.ReplEnd)
 }
 
 // overwritten reports whether someone has put lines of their own in the place of all that a hunk wrote over old ones.
 func (m *lineMerge) overwritten(hunk lcs.Diff, position int) bool {
+	wrote := false
+	for i := hunk.Start; i < hunk.End; i++ {
+		if m.place[i] != nowhere {
+			return false
+		}
+		wrote = wrote || !m.moved[i]
+	}
 	old := m.before[hunk.ReplStart:hunk.ReplEnd]
-	gone := hunk.Start < hunk.End && !slices.ContainsFunc(m.place[hunk.Start:hunk.End], func(j int) bool { return j != nowhere })
-	return gone && len(old) > 0 && position < len(m.now) && m.theirs[position] && !slices.Contains(old, m.now[position])
+	return wrote && len(old) > 0 && position < len(m.now) && m.theirs[position] && !slices.Contains(old, m.now[position])
 }
 
 // positionAfter is the index in now that follows line i of after, or the nearest line above it that is left.
@@ -157,7 +196,7 @@ func (m *lineMerge) positionAfter(i int) int {
 func (m *lineMerge) remove(i int) {
 	switch j := m.place[i]; {
 	case j == nowhere:
-	case m.theirs[j]:
+	case m.theirs[j] && !m.moved[i]:
 		m.conflict = true
 	default:
 		m.removed[j] = true
@@ -177,11 +216,16 @@ func (m *lineMerge) replace(i int, old string) {
 	}
 }
 
-// insert brings back lines that the change deleted, unless someone has written the same setting since:
+// insert brings back the lines of before from first up to end, unless someone has written the same setting since:
 // many programs obey the first of two.
-func (m *lineMerge) insert(position int, lines []string) {
-	for _, old := range lines {
+func (m *lineMerge) insert(position, first, end int) {
+	for k := first; k < end; k++ {
+		old := m.before[k]
+		i, moved := m.movedTo[k]
 		switch {
+		case moved && m.place[i] == nowhere:
+		case moved:
+			m.inserted[position] = append(m.inserted[position], m.now[m.place[i]])
 		case strings.TrimSpace(old) != "" && m.theyAdded(func(line string) bool { return line == old }):
 		case !isComment(old) && m.theyAdded(func(line string) bool { return !isComment(line) && sameKey(line, old) }):
 			m.conflict = true

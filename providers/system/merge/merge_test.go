@@ -34,6 +34,8 @@ func TestLines(t *testing.T) {
 		"uncommented":        {"#a yes|", "a yes|", "a no|", "a no|", true},
 		"moved by them":      {"a 1|", "a 1|b 2|c 3|", "a 1|c 3|d 4|b 2|", "a 1|d 4|", false},
 		"moved, then edited": {"a 1|b 1|", "b 1|a 2|", "b 1|a 3|", "b 1|a 3|", true},
+		"we moved, deleted":  {"a 1|b 1|c 1|", "b 1|c 1|a 1|", "b 1|c 1|", "b 1|c 1|", false},
+		"we moved, edited":   {"a 1|b 1|c 1|", "b 1|c 1|a 1|", "b 1|c 1|a 2|", "a 2|b 1|c 1|", false},
 		"deleted by us":      {"a|b|c|", "a|c|", "z|a|c|", "z|a|b|c|", false},
 		"put back by them":   {"a|b|c|", "a|c|", "a|c|b|", "a|c|b|", false},
 		"no final newline":   {"a 1", "a 1|b 2|", "a 1|b 2|c 3", "a 1|c 3", false},
