@@ -41,7 +41,8 @@ func (c Credential) Resolve(ctx context.Context) (string, error) {
 		return "", fmt.Errorf("password command %q: %w", c.command, err)
 	}
 	line, _, _ := strings.Cut(string(out), "\n")
-	if line = strings.TrimSuffix(line, "\r"); line == "" {
+	line = strings.TrimSuffix(line, "\r")
+	if line == "" {
 		return "", fmt.Errorf("password command %q printed nothing", c.command)
 	}
 	return line, nil

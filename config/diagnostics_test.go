@@ -98,7 +98,8 @@ func TestRefusesWhatIsTooDeepOrNotText(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := refusal(t, tree{"a.hcl": tc.hcl}.write(t), config.Options{})
-			if wantContains(t, got, tc.want); len(got) > 500 {
+			wantContains(t, got, tc.want)
+			if len(got) > 500 {
 				t.Errorf("the message is %d bytes long", len(got))
 			}
 		})

@@ -54,7 +54,8 @@ func TestExamplesAreValidAndFormatted(t *testing.T) {
 			}
 			for _, path := range paths {
 				before, after, _ := config.Format(path)
-				if supplyContent(t, dir, string(before)); !bytes.Equal(before, after) {
+				supplyContent(t, dir, string(before))
+				if !bytes.Equal(before, after) {
 					t.Errorf("%s is not formatted", path)
 				}
 			}

@@ -20,7 +20,8 @@ func TestURL(t *testing.T) {
 	data := baselineXML(t)
 	var requests atomic.Int32
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if requests.Add(1); r.URL.Path != "/ds.xml" {
+		requests.Add(1)
+		if r.URL.Path != "/ds.xml" {
 			http.NotFound(w, r)
 			return
 		}
@@ -56,7 +57,8 @@ func TestRemotePath(t *testing.T) {
 	var asked []string
 	online := offline
 	online.ReadRemote = func(_ context.Context, host *config.Host, path string) ([]byte, error) {
-		if asked = append(asked, host.Address+":"+path); host.Name == "a" {
+		asked = append(asked, host.Address+":"+path)
+		if host.Name == "a" {
 			return nil, errors.New("unreachable")
 		}
 		return data, nil

@@ -44,7 +44,8 @@ func repositoryOf(dir string) string {
 
 // abs expands a leading ~ and starts a relative path at the configuration's directory.
 func (f files) abs(path string) string {
-	if path = expandHome(path); filepath.IsAbs(path) {
+	path = expandHome(path)
+	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}
 	return filepath.Join(f.dir, path)

@@ -96,7 +96,8 @@ func fold(start cty.Value, step func(a, b cty.Value) (cty.Value, error)) func([]
 	return func(args []cty.Value) (result cty.Value, err error) {
 		result = start
 		for _, element := range args[0].AsValueSlice() {
-			if result, err = step(result, element); err != nil {
+			result, err = step(result, element)
+			if err != nil {
 				break
 			}
 		}

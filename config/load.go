@@ -97,7 +97,8 @@ func (l *loader) readRoot(dir string) bool {
 		l.fail(nil, "Unreadable directory", "%s.", err)
 		return false
 	}
-	if names = slices.DeleteFunc(names, l.isVarFile); len(names) == 0 {
+	names = slices.DeleteFunc(names, l.isVarFile)
+	if len(names) == 0 {
 		l.fail(nil, "No configuration", `There is no *.hcl file in %s. Write one with "remedy init", or name another directory with -C.`, l.files.dir)
 		return false
 	}
@@ -166,7 +167,8 @@ func (l *loader) resolve(ctx context.Context) *Config {
 	l.readDrills(cfg, book)
 	l.attachOperations(fleet)
 	for _, entry := range l.hosts {
-		if entry.Profile = resolved[entry.profile]; entry.Profile != nil {
+		entry.Profile = resolved[entry.profile]
+		if entry.Profile != nil {
 			entry.RuleSet = book.ruleSet(entry.Host)
 			entry.checkHasRules()
 			entry.Digest = entry.digest()

@@ -56,7 +56,8 @@ func (l *loader) loadDatastreams(ctx context.Context, profiles []profileEntry) m
 			if !a.acceptContent(src, pin, r) {
 				return
 			}
-			if ds.Content = a.benchmark(r.content); ds.Content != nil {
+			ds.Content = a.benchmark(r.content)
+			if ds.Content != nil {
 				loaded[b] = ds
 			}
 		})

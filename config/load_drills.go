@@ -65,10 +65,9 @@ func (a args) drill(book *rulebook, detectorOf map[sid.SID]*Detector) *Drill {
 	}
 	if _, err := strconv.ParseFloat(target, 64); err != nil {
 		a.drillByName(d, book, target)
-	} else if d.SID = sid.SID(a.int("sid", 1, math.MaxInt32, 0)); book.siteRule(d.SID) != nil {
-		d.Rule = book.siteRule(d.SID).ID
-	} else if d.Detector = detectorOf[d.SID]; d.Detector == nil && a.known("sid") && a.mustExist() {
-		a.invalid("sid", "No rule or detector of this configuration has the SID %d.", d.SID)
+	} else {
+		d.SID = sid.SID(a.int("sid", 1, math.MaxInt32, 0))
+		a.drillBySID(d, book, detectorOf[d.SID])
 	}
 	switch {
 	case action == "run" && d.Rule != "":
@@ -77,6 +76,17 @@ func (a args) drill(book *rulebook, detectorOf map[sid.SID]*Detector) *Drill {
 		a.forbid(`makes a rule fail. To provoke a detector, use "run"`, "break")
 	}
 	return d
+}
+
+func (a args) drillBySID(d *Drill, book *rulebook, detector *Detector) {
+	if rule := book.siteRule(d.SID); rule != nil {
+		d.Rule = rule.ID
+		return
+	}
+	d.Detector = detector
+	if detector == nil && a.known("sid") && a.mustExist() {
+		a.invalid("sid", "No rule or detector of this configuration has the SID %d.", d.SID)
+	}
 }
 
 func (a args) drillByName(d *Drill, book *rulebook, name string) {

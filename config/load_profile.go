@@ -47,7 +47,8 @@ func (l *loader) resolveProfiles(entries []profileEntry, datastreams map[*block]
 		if ds == nil || !p.known("id") || !p.known("tailoring") || !p.known("only") {
 			continue
 		}
-		if selection.AssumePlatform = ds.AssumePlatform; lender != nil {
+		selection.AssumePlatform = ds.AssumePlatform
+		if lender != nil {
 			selection.FixesFrom = lender.Content
 		}
 		if !p.isRoot() && p.datastream.module != p.loader {
@@ -92,7 +93,10 @@ func (a args) selection() (scap.Selection, map[string]string, map[scap.ValueID]T
 			text := a.textOf(value.WithMarks(marks), a.entry("values", id).Value, a.ctx)
 			if strings.HasPrefix(id, ownValuePrefix) {
 				own[scap.ValueID(id)] = a.ownValue(scap.ValueID(id), text)
-			} else if s.Values[id] = text.Shown(); text.Sensitive() {
+				continue
+			}
+			s.Values[id] = text.Shown()
+			if text.Sensitive() {
 				a.keepSecret(text.Reveal())
 				secret[id] = text.Reveal()
 			}

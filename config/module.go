@@ -115,7 +115,8 @@ func (l *loader) moduleFiles(b *block) (dir string, names []string, ok bool) {
 		return "", nil, false
 	}
 	at := b.attrs["source"].Expr.Range().Ptr()
-	if dir = filepath.Clean(source); !filepath.IsAbs(dir) {
+	dir = filepath.Clean(source)
+	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(l.dir, dir)
 	}
 	abs, err := l.files.locate(dir)

@@ -71,7 +71,8 @@ func (b *setBuilder) build() *RuleSet {
 }
 
 func (r *Rule) setFix(fix Text, source FixSource) {
-	if r.Fix, r.FixSource = fix, source; strings.TrimSpace(fix.Reveal()) == "" {
+	r.Fix, r.FixSource = fix, source
+	if strings.TrimSpace(fix.Reveal()) == "" {
 		r.Fix, r.FixSource = Text{}, FixNone
 	}
 }
@@ -116,7 +117,8 @@ func (b *setBuilder) applyRuleBlocks() {
 				b.overlap(first.block, r.block, b.host, "the rule "+strconv.Quote(string(rule.ID)))
 			}
 			b.blocks[rule], r.used = r, true
-			if rule.Timeout, rule.Accept = r.Timeout, r.Accept; r.hasFix {
+			rule.Timeout, rule.Accept = r.Timeout, r.Accept
+			if r.hasFix {
 				rule.setFix(r.Fix, FixSite)
 			}
 			rule.After = b.predecessors(rule, r.after)

@@ -142,7 +142,8 @@ func TestConfinedReadsOnlyTheRepository(t *testing.T) {
 			if err := os.Symlink(filepath.Join(top, "outside.csv"), filepath.Join(dir, "link")); err != nil {
 				t.Fatal(err)
 			}
-			if loadDir(t, dir, config.Options{Confined: allowed}); !allowed {
+			loadDir(t, dir, config.Options{Confined: allowed})
+			if !allowed {
 				wantContains(t, refusal(t, dir, config.Options{Confined: true}), "outside the repository")
 			}
 		})

@@ -151,7 +151,8 @@ func (a args) variableValue(inputs map[string]input, sensitive bool) cty.Value {
 	want, defaults := cty.DynamicPseudoType, (*typeexpr.Defaults)(nil)
 	if attr := a.attrs["type"]; attr != nil {
 		var diags hcl.Diagnostics
-		if want, defaults, diags = typeexpr.TypeConstraintWithDefaults(attr.Expr); a.add(diags) {
+		want, defaults, diags = typeexpr.TypeConstraintWithDefaults(attr.Expr)
+		if a.add(diags) {
 			return cty.DynamicVal
 		}
 	}

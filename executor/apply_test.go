@@ -217,7 +217,7 @@ func TestTheSearchForAFixThatCutsTheConnectionInstallsOnlyOnceMore(t *testing.T)
 	s := newSite(t, nil, "")
 	s.follow(scripted.Script{Failing: failing("a", "b", "c", "d"), Fixes: []scripted.Fix{{Rule: "d", Causes: causes(scripted.DropsPackets)}}})
 	p := s.plan()
-	p.Hosts[0].Changes[0].Step.Install = &plan.Install{Manager: plan.Apt, Packages: []string{"a"}}
+	p.Hosts[0].Changes[0].Step.Install = &plan.Install{Packages: []string{"a"}}
 	s.expect(s.apply(p), executor.Incomplete,
 		"watchdog_fired", "watchdog_fired", "d rule_undone", "a rule_fixed", "b rule_fixed", "c rule_fixed")
 	installs := slices.DeleteFunc(s.events, func(e state.Event) bool { return e.Kind != state.Fixing || e.Rule != "a" })

@@ -84,8 +84,8 @@ func (d dropping) Arm(ctx context.Context, alarm wire.Alarm) error {
 	return d.around(func() error { return d.Agent.Arm(ctx, alarm) })
 }
 
-func (d dropping) Confirm(ctx context.Context, point wire.Checkpoint) error {
-	return d.around(func() error { return d.Agent.Confirm(ctx, point) })
+func (d dropping) Confirm(ctx context.Context, checkpoint wire.Checkpoint) error {
+	return d.around(func() error { return d.Agent.Confirm(ctx, checkpoint) })
 }
 
 func (d dropping) Disarm(ctx context.Context) error {

@@ -42,7 +42,7 @@ func (b *builder) family(family *config.Family, members []*plan.Change) {
 	for _, c := range members {
 		if heldWhole || b.risksBoot(c) {
 			withholdReboot(c, sid.BootChangeNoSnapshot.
-				Findingf("Family %q changes how the host boots, and a file snapshot cannot bring back a host that does not boot.", family.Name).
+				Findingf("Family %q changes how the host boots, and a checkpoint cannot bring back a host that does not boot.", family.Name).
 				WithWayOut(fmt.Sprintf("Give the host a libvirt, qemu or command snapshot, or add accept = [%d] to the family.", sid.BootChangeNoSnapshot)))
 			continue
 		}

@@ -77,7 +77,8 @@ func readHeader(row []string) ([]string, error) {
 	}
 	header := make([]string, len(row))
 	for i, cell := range row {
-		if header[i] = fieldName(cell); header[i] != "" && slices.Contains(header[:i], header[i]) {
+		header[i] = fieldName(cell)
+		if header[i] != "" && slices.Contains(header[:i], header[i]) {
 			return nil, fmt.Errorf("the column %q appears twice", header[i])
 		}
 	}

@@ -40,7 +40,8 @@ func Parse(name, text string) ([]Host, error) {
 	case ".yaml", ".yml":
 		hosts, err = parseDocument(text)
 	case ".json":
-		if hosts, err = parseDocument(text); err != nil {
+		hosts, err = parseDocument(text)
+		if err != nil {
 			err = cmp.Or(document.CheckJSON(text), err)
 		}
 	default:

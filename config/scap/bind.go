@@ -63,7 +63,8 @@ func (b *checkBinder) check(source checkSource) Check {
 	}
 	check := notChecked("the %s check refers to nothing", source.system)
 	for _, ref := range source.refs {
-		if check = b.reference(source.system, ref, exports); check.None == nil {
+		check = b.reference(source.system, ref, exports)
+		if check.None == nil {
 			check.Negate = source.negate
 			break
 		}

@@ -83,7 +83,8 @@ func newCollection(root *span) (*collection, error) {
 			c.streams = append(c.streams, stream)
 		case "component", "extended-component":
 			var tag *etree.Element
-			if tag, err = child.parseTag(); err == nil {
+			tag, err = child.parseTag()
+			if err == nil {
 				c.components["#"+attr(tag, "id")] = child
 			}
 		}

@@ -49,7 +49,8 @@ func parseContent(name string, data []byte, beside neighbours) (*Datastream, err
 			return err
 		}
 		if found.root.name == benchmarkTag || found.root.name == ovalTag {
-			if found.root, others, err = compose(found, filepath.Base(name), beside); err != nil {
+			found.root, others, err = compose(found, filepath.Base(name), beside)
+			if err != nil {
 				return err
 			}
 		}

@@ -28,7 +28,8 @@ func squeeze(t *testing.T, text string, wrap func(io.Writer) io.WriteCloser) []b
 	var out bytes.Buffer
 	w := wrap(&out)
 	_, err := io.WriteString(w, text)
-	if err = errors.Join(err, w.Close()); err != nil {
+	err = errors.Join(err, w.Close())
+	if err != nil {
 		t.Fatal(err)
 	}
 	return out.Bytes()

@@ -60,7 +60,8 @@ func TestNumbersOrderAsInTheDocument(t *testing.T) {
 	want := []string{"1.9", "1.10", "5.1", "5.1.2", "5.1.10", "AC-6", "AC-6(1)", "AC-17"}
 	got := slices.Clone(want)
 	slices.Reverse(got)
-	if slices.SortFunc(got, CompareNumbers); !slices.Equal(got, want) {
+	slices.SortFunc(got, CompareNumbers)
+	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 }

@@ -94,7 +94,8 @@ func outline(data []byte) (*span, error) {
 			return nil, o.errorAt(at+bad, `an "&" starts no entity that XML predefines; write it as "&amp;"`)
 		}
 		var err error
-		if at, err = o.markup(at + next); err != nil {
+		at, err = o.markup(at + next)
+		if err != nil {
 			return nil, err
 		}
 		if o.others > maxOthers {

@@ -85,7 +85,8 @@ func (ds *Datastream) lineage(profile *Profile, tailoring *Tailoring) ([]*Profil
 			}
 			return nil, fmt.Errorf("profiles extend each other in a cycle: %s", strings.Join(ids, " → "))
 		}
-		if chain = append(chain, profile); len(chain) > maxExtends {
+		chain = append(chain, profile)
+		if len(chain) > maxExtends {
 			return nil, fmt.Errorf("the profile %q extends others more than %d deep", chain[0].ID, maxExtends)
 		}
 	}

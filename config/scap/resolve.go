@@ -21,11 +21,13 @@ func (ds *Datastream) Resolve(sel Selection) (*Policy, error) {
 	if profileErr != nil {
 		profile = &Profile{} // Go on, to find the other faults.
 	}
-	if r.choices, err = ds.choose(profile, tailoring); err != nil {
+	r.choices, err = ds.choose(profile, tailoring)
+	if err != nil {
 		return nil, err
 	}
 	if sel.FixesFrom != nil && sel.FixesFrom != ds {
-		if r.lender, err = newLender(sel.FixesFrom); err != nil {
+		r.lender, err = newLender(sel.FixesFrom)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -51,7 +51,8 @@ func ReadLimited(r io.Reader, expected int64) ([]byte, error) {
 	for size := min(max(expected, 0), MaxSize) + 1; ; size = min(max(total, 64<<10), 16<<20) {
 		chunk := make([]byte, size)
 		n, err := fill(r, chunk)
-		if total += int64(n); total > MaxSize {
+		total += int64(n)
+		if total > MaxSize {
 			return nil, ErrTooLarge
 		}
 		chunks = append(chunks, chunk[:n])
@@ -99,7 +100,8 @@ func unpack(data []byte, roots ...string) (found unpacked, err error) {
 		return found, err
 	}
 	if !utf8.Valid(data) {
-		if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil || !utf8.Valid(data) {
+		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+		if err != nil || !utf8.Valid(data) {
 			return found, errors.New("the file is neither XML in UTF-8 or UTF-16, nor compressed with gzip, bzip2, zstd or zip")
 		}
 	}
@@ -133,8 +135,11 @@ func unzstd(data []byte) ([]byte, error) {
 	var header zstd.Header
 	if header.Decode(data) == nil && header.HasFCS {
 		data, err = r.DecodeAll(data, nil)
-	} else if err = r.Reset(bytes.NewReader(data)); err == nil {
-		data, err = ReadLimited(r, 0)
+	} else {
+		err = r.Reset(bytes.NewReader(data))
+		if err == nil {
+			data, err = ReadLimited(r, 0)
+		}
 	}
 	if errors.Is(err, zstd.ErrDecoderSizeExceeded) || errors.Is(err, zstd.ErrWindowSizeExceeded) {
 		return nil, ErrTooLarge

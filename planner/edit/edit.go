@@ -17,6 +17,7 @@ type Edit struct {
 	Mount          *Mount          `json:"mount,omitempty"`
 	Audit          *Audit          `json:"audit,omitempty"`
 	Unit           *Unit           `json:"unit,omitempty"`
+	Installation   *Installation   `json:"installation,omitempty"`
 	Removal        *Removal        `json:"removal,omitempty"`
 	Access         *Access         `json:"access,omitempty"`
 	Accounts       *Accounts       `json:"accounts,omitempty"`
@@ -37,6 +38,7 @@ func (e Edit) Change() Change {
 	for _, change := range []Change{
 		set(e.Setting), set(e.Sysctl), set(e.Module), set(e.Mount), set(e.Audit), set(e.Unit), set(e.Removal), set(e.Access),
 		set(e.Accounts), set(e.Homes), set(e.Sudoers), set(e.PAM), set(e.Umask), set(e.Timeout), set(e.File), set(e.KernelArgument),
+		set(e.Installation),
 	} {
 		if change != nil {
 			return change
@@ -62,7 +64,8 @@ func (e Edit) HasItems() bool {
 
 // ReachesBeyondEtc reports whether the edit may change packages, their files, or people's.
 func (e Edit) ReachesBeyondEtc() bool {
-	return e.Access != nil || e.Homes != nil || e.Removal != nil || e.PAM != nil && e.PAM.Enable || e.Sysctl != nil && e.Sysctl.Packaged
+	return e.Access != nil || e.Homes != nil || e.Installation != nil || e.Removal != nil || e.PAM != nil && e.PAM.Enable ||
+		e.Sysctl != nil && e.Sysctl.Packaged
 }
 
 // Describe says what the edits do, one to a line.

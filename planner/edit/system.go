@@ -78,6 +78,13 @@ func (u Unit) String() string {
 	return map[UnitState]string{Running: "unmask, enable and start ", Masked: "stop, disable and mask ", Default: "boot into "}[u.State] + u.Name
 }
 
+// Installation installs packages, with what they need in order to work.
+type Installation struct {
+	Packages []string `json:"packages"`
+}
+
+func (i Installation) String() string { return "install " + strings.Join(i.Packages, ", ") }
+
 // Removal removes packages, and keeps their configuration and data. Its items are the packages.
 type Removal struct {
 	Packages []string `json:"packages"`

@@ -32,11 +32,13 @@ func accounts(rule Rule, c *Check) []edit.Edit {
 	case "":
 		return nil
 	case edit.EmptyGroup:
-		if a.Group = c.chosen(); !packageName.MatchString(a.Group) {
+		a.Group = c.chosen()
+		if !packageName.MatchString(a.Group) {
 			return nil
 		}
 	case edit.MaxAge, edit.MinAge, edit.InactiveDays:
-		if a.Days = c.days(a.Change); a.Days.Value == "" {
+		a.Days = c.days(a.Change)
+		if a.Days.Value == "" {
 			return nil
 		}
 	default:

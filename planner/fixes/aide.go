@@ -19,7 +19,7 @@ func aide(rule Rule) *Fix {
 	case !rule.debian():
 		return nil
 	case rule.ID == "package_aide_installed" && strings.Contains(timer, "dailyaidecheck"):
-		return install(plan.Apt, "aide", "aide-common")
+		return install("aide", "aide-common")
 	case database:
 		fix = builtin("aide_config", arg{"wants_former", strconv.FormatBool(strings.Contains(rule.Script, "^database=file:"))})
 		fix.Script += source("aide_database")

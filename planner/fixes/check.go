@@ -127,7 +127,8 @@ func (c *Check) evaluate(component *oval.Component) (string, bool) {
 		var joined string
 		for _, operand := range component.Operands {
 			text, ok := c.evaluate(operand)
-			if joined += text; !ok {
+			joined += text
+			if !ok {
 				return "", false
 			}
 		}

@@ -67,7 +67,8 @@ func TestNoEditHasTextThatWasMadeUp(t *testing.T) {
 	for _, product := range []string{"debian12", "debian13", "ubuntu2404", "rhel9"} {
 		edited := 0
 		for rule, fix := range library(t, product, "(all)", nil) {
-			if edited += min(len(fix.Edits), 1); strings.ContainsAny(edit.Describe(fix.Edits, nil), anything+captured+`\^`) {
+			edited += min(len(fix.Edits), 1)
+			if strings.ContainsAny(edit.Describe(fix.Edits, nil), anything+captured+`\^`) {
 				t.Errorf("%s: %s: %q", product, rule, edit.Describe(fix.Edits, nil))
 			}
 		}

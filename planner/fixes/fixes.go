@@ -41,6 +41,9 @@ type Rule struct {
 
 func (r Rule) debian() bool { return r.Family == platform.Debian }
 
+// editsPackages is false for a system on which the content's scripts install and remove packages.
+func (r Rule) editsPackages() bool { return r.debian() || r.Family == platform.RedHat }
+
 // is reports whether the rule's id matches any of the patterns.
 func (r Rule) is(patterns ...string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {

@@ -88,7 +88,8 @@ func (c *Check) settingsIn(file edit.Setting) (found []edit.Setting) {
 		}
 	}
 	for i := range found {
-		if found[i].OnlyDropIn = !readsMain; !readsDropIn {
+		found[i].OnlyDropIn = !readsMain
+		if !readsDropIn {
 			found[i].DropIn = ""
 		}
 		standsAlone := file.Path == faillockConf || file.Path == pwqualityConf
@@ -121,7 +122,8 @@ func (c *Check) setting(file edit.Setting, test *oval.Test, object *oval.Object)
 		return s, c.Objects[test.Object] == object && !strings.Contains(value, anything) && file.Syntax != edit.Limits
 	}
 	var ok bool
-	if s.Want, ok = c.want(test); !ok || direct && strings.TrimSuffix(value, "%") != captured {
+	s.Want, ok = c.want(test)
+	if !ok || direct && strings.TrimSuffix(value, "%") != captured {
 		s.Want, _ = c.justChosen()
 	} else if strings.HasSuffix(value, "%") {
 		s.Want = edit.Want{Value: s.Want.Value + "%", Incomplete: true}

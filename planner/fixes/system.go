@@ -136,24 +136,22 @@ func (c *Check) packages(absent bool) (names []string) {
 }
 
 func packageRemoval(rule Rule, c *Check) []edit.Edit {
-	if names := c.packages(true); len(names) > 0 && rule.is("package_*_removed", "xwindows_remove_packages") {
+	if names := c.packages(true); len(names) > 0 && rule.editsPackages() && rule.is("package_*_removed", "xwindows_remove_packages") {
 		return []edit.Edit{{Removal: &edit.Removal{Packages: names}}}
 	}
 	return nil
 }
 
-// packageInstall is no list of edits, so that it can share a transaction with others.
+// packageInstall is marked as one, so that it can share a transaction with others.
 func packageInstall(rule Rule) *Fix {
 	if rule.Check == nil || rule.Script == "" || !rule.is("package_*_installed", "install_smartcard_packages") {
 		return nil
 	}
 	names := rule.Check.packages(false)
-	manager := map[platform.Family]plan.Manager{platform.Debian: plan.Apt, platform.RedHat: plan.Dnf}[rule.Family]
-	// Older releases of Red Hat have yum.
-	if len(names) != 1 || manager == "" || !strings.Contains(rule.Script, string(manager)) {
+	if len(names) != 1 || !rule.editsPackages() {
 		return nil
 	}
-	fix := install(manager, names...)
+	fix := install(names...)
 	// A package that is wanted only on a condition is one of several rivals, which would fail a shared transaction.
 	if len(rule.Check.Exports) > 0 {
 		fix.Install = nil
@@ -161,9 +159,9 @@ func packageInstall(rule Rule) *Fix {
 	return fix
 }
 
-func install(manager plan.Manager, packages ...string) *Fix {
-	what := &plan.Install{Manager: manager, Packages: packages}
-	return &Fix{Script: what.Script(), Source: plan.FromBuiltin, Schedule: plan.Schedule{Install: what}}
+func install(packages ...string) *Fix {
+	what := &plan.Install{Packages: packages}
+	return &Fix{Edits: what.Edits(), Source: plan.FromBuiltin, Schedule: plan.Schedule{Install: what}}
 }
 
 var (

@@ -2,14 +2,14 @@ package plan
 
 import (
 	"cmp"
-	"fmt"
-	"strings"
+
+	"remedy/planner/edit"
 )
 
 // Schedule tells the parts of a fix that can be done together with those of others, or must come late.
 // The result is always that of running each whole step in turn.
 type Schedule struct {
-	// Install is set if installing these packages is all that the script does.
+	// Install is set if installing these packages is all that the step does.
 	Install *Install `json:"install,omitempty"`
 	// FollowUps must run after the script. One run serves all steps that ask for the same.
 	FollowUps []FollowUp `json:"follow_ups,omitempty"`
@@ -17,24 +17,16 @@ type Schedule struct {
 	Last bool `json:"last,omitempty"`
 }
 
-// Manager is a package manager's command.
-type Manager string
-
-// The package managers.
-const (
-	Apt Manager = "apt-get"
-	Dnf Manager = "dnf"
-)
-
-// Install is one transaction of a package manager.
+// Install is one transaction of the host's package manager.
 type Install struct {
-	Manager  Manager  `json:"manager"`
+	// Manager is neither set nor used. Earlier versions wrote it, and the digest of their plans covers it.
+	Manager  string   `json:"manager,omitempty"`
 	Packages []string `json:"packages"`
 }
 
-// Script makes the transaction.
-func (i *Install) Script() string {
-	return fmt.Sprintf("%s install -y %s\n", i.Manager, strings.Join(i.Packages, " "))
+// Edits make the transaction.
+func (i *Install) Edits() []edit.Edit {
+	return []edit.Edit{{Installation: &edit.Installation{Packages: i.Packages}}}
 }
 
 // FollowUp is a costly command that makes changed files take effect.

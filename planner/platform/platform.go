@@ -48,14 +48,6 @@ func (p Platform) Family() Family {
 	return ""
 }
 
-// Or returns p, or other if the family of p is unknown.
-func (p Platform) Or(other Platform) Platform {
-	if p.Family() == "" {
-		return other
-	}
-	return p
-}
-
 // OSRelease is the variables of an os-release file.
 type OSRelease map[string]string
 
@@ -80,7 +72,7 @@ func (r OSRelease) Platform() Platform {
 }
 
 // OfContent is the system that a benchmark is written for, going by its platforms, such as
-// "cpe:/o:debian:debian_linux:13". It stands in where there is no host, or its state has no Platform.
+// "cpe:/o:debian:debian_linux:13". Fixes go by it, since a scan refuses a host of any other.
 func OfContent[Name ~string](platforms []Name) Platform {
 	for _, name := range platforms {
 		words := strings.FieldsFunc(string(name), func(r rune) bool { return r < 'a' || r > 'z' })

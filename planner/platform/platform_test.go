@@ -24,7 +24,7 @@ func TestFamily(t *testing.T) {
 	}
 }
 
-func TestContentStandsInForAnUnknownHost(t *testing.T) {
+func TestTheFamilyOfContent(t *testing.T) {
 	for cpe, want := range map[string]Family{
 		"cpe:/o:debian:debian_linux:13":                 Debian,
 		"cpe:/o:canonical:ubuntu_linux:24.04::~~lts~~~": Debian,
@@ -32,11 +32,8 @@ func TestContentStandsInForAnUnknownHost(t *testing.T) {
 		"#machine":                                      "",
 	} {
 		content := OfContent([]string{"#kernel", cpe})
-		if got := (Platform{}).Or(content).Family(); got != want {
+		if got := content.Family(); got != want {
 			t.Errorf("%s: got %q, want %q", cpe, got, want)
-		}
-		if got := (Platform{ID: "sles"}).Or(content).Family(); got != SUSE {
-			t.Errorf("%s overrode the host: %q", cpe, got)
 		}
 	}
 }

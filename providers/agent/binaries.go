@@ -48,12 +48,15 @@ type packed struct {
 
 func (b *Binaries) load() error {
 	b.once.Do(func() {
-		if b.self = b.Self; b.self == "" {
-			if b.self, b.err = os.Executable(); b.err != nil {
+		b.self = b.Self
+		if b.self == "" {
+			b.self, b.err = os.Executable()
+			if b.err != nil {
 				return
 			}
 		}
-		if b.self, b.err = filepath.EvalSymlinks(b.self); b.err != nil {
+		b.self, b.err = filepath.EvalSymlinks(b.self)
+		if b.err != nil {
 			return
 		}
 		dir := filepath.Dir(b.self)
@@ -135,7 +138,8 @@ func buildID(f *elf.File, path string) (string, error) {
 	const separatorsInGoID = 3
 	if bytes.Count(content, []byte("/")) < separatorsInGoID {
 		var err error
-		if content, err = os.ReadFile(path); err != nil {
+		content, err = os.ReadFile(path)
+		if err != nil {
 			return "", err
 		}
 	}

@@ -117,7 +117,8 @@ func (m method) args() []string {
 func oneLine(script string) string {
 	var commands []string
 	for line := range strings.Lines(script) {
-		if line = strings.TrimSpace(line); !strings.HasPrefix(line, "#") {
+		line = strings.TrimSpace(line)
+		if !strings.HasPrefix(line, "#") {
 			commands = append(commands, line)
 		}
 	}

@@ -48,7 +48,8 @@ type Alert struct {
 func (d *Detection) parse(stdout string, r *redact.Redactor) {
 	d.Output = r.Output(d.Output)
 	for line := range strings.Lines(strings.TrimPrefix(stdout, "\ufeff")) {
-		if line = strings.TrimSpace(line); line == "" {
+		line = strings.TrimSpace(line)
+		if line == "" {
 			continue
 		}
 		var fields struct {

@@ -47,7 +47,8 @@ func (t *transcript) add(text *[]byte, p []byte) {
 	*text = append(*text, p...)
 	for !t.pastSudo && t.password != "" && bytes.Contains((*text)[from:], []byte(sudoPrompt)) {
 		*text = bytes.Replace(*text, []byte(sudoPrompt), nil, 1)
-		if t.prompts++; t.prompts > 1 {
+		t.prompts++
+		if t.prompts > 1 {
 			t.rejected()
 			continue
 		}

@@ -10,6 +10,8 @@ import (
 	"os/exec"
 	"path/filepath"
 
+	"remedy/providers/system/fsys"
+
 	"github.com/gofrs/flock"
 )
 
@@ -40,14 +42,14 @@ func (r recipe) build(ctx context.Context) (string, error) {
 
 // cached has one process fill dir, which appears whole or not at all.
 func cached(ctx context.Context, dir string, fill func(work string) error) error {
-	if exists(dir) {
+	if fsys.Exists(dir) {
 		return nil
 	}
 	if os.Geteuid() != 0 {
 		return errors.New(`the lab needs root; "go test -short" leaves it out`)
 	}
 	return locked(ctx, dir+".lock", func() error {
-		if exists(dir) {
+		if fsys.Exists(dir) {
 			return nil
 		}
 		work := dir + ".partial"
@@ -99,9 +101,4 @@ func locked(ctx context.Context, path string, do func() error) error {
 	}
 	defer lock.Close()
 	return do()
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

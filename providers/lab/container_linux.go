@@ -54,7 +54,8 @@ func Start(ctx context.Context, options Options) (*Host, error) {
 // startImage boots the root.img that a recipe has built.
 func startImage(ctx context.Context, built string, options Options) (h *Host, err error) {
 	h = &Host{}
-	if h.slot, h.lock, err = takeSlot(ctx); err != nil {
+	h.slot, h.lock, err = takeSlot(ctx)
+	if err != nil {
 		return nil, err
 	}
 	if err := h.start(ctx, filepath.Join(built, "root.img"), options); err != nil {

@@ -10,6 +10,8 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+
+	"remedy/providers/system/fsys"
 )
 
 func TestReferenceHost(t *testing.T) {
@@ -70,7 +72,7 @@ func TestInside(t *testing.T) {
 	if name, _ := os.Hostname(); name != "web1" {
 		t.Errorf("running on %q", name)
 	}
-	if !exists(Content(t, "debian13")) {
+	if !fsys.Exists(Content(t, "debian13")) {
 		t.Error("the datastream was not copied")
 	}
 }
@@ -93,14 +95,14 @@ func TestContainerEndsWithKilledOwner(t *testing.T) {
 	root, err := bufio.NewReader(stdout).ReadString('\n')
 	check(t, err)
 	root = strings.TrimSpace(root)
-	if !exists(root) {
+	if !fsys.Exists(root) {
 		t.Fatalf("the owner printed %q", root)
 	}
 
 	check(t, owner.Process.Kill())
 	_ = owner.Wait() // reports the kill
 	check(t, await(t.Context(), func(context.Context) error {
-		if exists(root) {
+		if fsys.Exists(root) {
 			return errors.New("the container outlived its owner")
 		}
 		return nil

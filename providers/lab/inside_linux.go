@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"remedy/providers/system/fsys"
 )
 
 const (
@@ -34,14 +36,14 @@ func Inside(t *testing.T, prepare ...func(*Host)) bool {
 // InsideOf is [Inside] for another kind of container.
 func InsideOf(t *testing.T, boot func(testing.TB, Options) *Host, prepare ...func(*Host)) bool {
 	t.Helper()
-	if os.Getenv(insideVariable) != "" && exists(insideDir) {
+	if os.Getenv(insideVariable) != "" && fsys.Exists(insideDir) {
 		return true
 	}
 	h := boot(t, Options{})
 	self, err := os.Executable()
 	check(t, err)
 	h.Copy(t, self, insideDir+"/test")
-	if exists("testdata") {
+	if fsys.Exists("testdata") {
 		check(t, os.CopyFS(h.Root(t)+insideDir+"/testdata", os.DirFS("testdata")))
 	}
 	for _, do := range prepare {

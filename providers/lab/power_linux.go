@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"remedy/providers/system/fsys"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -40,7 +42,7 @@ func (h *Host) AwaitBoot(t testing.TB, previousID string) {
 
 func (h *Host) awaitBoot(ctx context.Context, previousID string) error {
 	return h.supervisor.await(ctx, h.Name+" to boot", func(ctx context.Context) error {
-		if !exists(h.Cgroup()) {
+		if !fsys.Exists(h.Cgroup()) {
 			return errors.New("systemd has not started")
 		}
 		id, err := h.Exec(ctx, finishBoot+" && "+readBootID)
@@ -67,7 +69,7 @@ func (h *Host) PowerOff(t testing.TB) {
 	check(t, err)
 	check(t, errors.Join(dropUnsyncedWrites(root), root.Close(), killCgroup(payload)))
 	check(t, await(t.Context(), func(context.Context) error {
-		if exists(h.Cgroup()) {
+		if fsys.Exists(h.Cgroup()) {
 			return errors.New("the container is still running")
 		}
 		return nil

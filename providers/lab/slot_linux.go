@@ -13,6 +13,8 @@ import (
 	"strconv"
 	"strings"
 
+	"remedy/providers/system/fsys"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -45,7 +47,7 @@ func (s slot) cgroupPath(below ...string) string {
 
 // cgroupMount is where the version 2 hierarchy is.
 func cgroupMount() string {
-	if hybrid := "/sys/fs/cgroup/unified"; exists(hybrid) {
+	if hybrid := "/sys/fs/cgroup/unified"; fsys.Exists(hybrid) {
 		return hybrid
 	}
 	return "/sys/fs/cgroup"
@@ -85,7 +87,7 @@ func takeSlot(ctx context.Context) (slot, *os.File, error) {
 
 // clear ends the slot's processes and removes what they left.
 func (s slot) clear(ctx context.Context) error {
-	if exists(s.cgroupPath()) {
+	if fsys.Exists(s.cgroupPath()) {
 		if err := killCgroup(s.cgroupPath()); err != nil {
 			return err
 		}

@@ -82,7 +82,8 @@ func (m *Machine) join(ctx context.Context) (err error) {
 	if err := m.awaitBoot(ctx); err != nil {
 		return err
 	}
-	if m.Endpoint, err = newEndpoint(m.Name, m.slot.address(), 22, m.slot.dir()); err != nil {
+	m.Endpoint, err = newEndpoint(m.Name, m.slot.address(), 22, m.slot.dir())
+	if err != nil {
 		return err
 	}
 	_, err = m.backDoor.SSH(ctx, Root, "set -e\n"+fmt.Sprintf(joinBridge, m.Address+prefixLength, int(m.slot), time.Now().Unix()))
@@ -117,7 +118,8 @@ func testMachine(t testing.TB, hypervisor Hypervisor, g guest) *Machine {
 
 func startMachine(ctx context.Context, hypervisor Hypervisor, g guest) (m *Machine, err error) {
 	m = &Machine{Endpoint: Endpoint{Name: "vm1"}, hypervisor: hypervisor}
-	if m.slot, m.lock, err = takeSlot(ctx); err != nil {
+	m.slot, m.lock, err = takeSlot(ctx)
+	if err != nil {
 		return nil, err
 	}
 	if err := m.start(ctx, g); err != nil {
@@ -141,14 +143,16 @@ func (m *Machine) start(ctx context.Context, g guest) error {
 		return err
 	}
 	// Not the slot's directory, whose path may be too long for a socket.
-	if m.dir, err = os.MkdirTemp("", "remedy-vm"); err != nil {
+	m.dir, err = os.MkdirTemp("", "remedy-vm")
+	if err != nil {
 		return err
 	}
 	m.Disk, m.backDoor = filepath.Join(m.dir, "disk.qcow2"), Endpoint{Address: "127.0.0.1", Port: port}
 	create := []string{"create", "-f", "qcow2", m.Disk, "4G"}
 	if g.backing != "" {
 		create = append(create, "-F", "qcow2", "-b", g.backing)
-		if m.backDoor, err = newEndpoint(m.Name, m.backDoor.Address, port, m.dir); err != nil {
+		m.backDoor, err = newEndpoint(m.Name, m.backDoor.Address, port, m.dir)
+		if err != nil {
 			return err
 		}
 	}
@@ -198,9 +202,18 @@ func (m *Machine) Run(t testing.TB, script string) string {
 // Reboot restarts the machine with more kernel arguments, which last until the next update-grub.
 func (m *Machine) Reboot(t testing.TB, arguments string) {
 	t.Helper()
-	before := m.Run(t, fmt.Sprintf(`sed -i '/vmlinuz/s/$/ %s/' /boot/grub/grub.cfg; %s; systemd-run --quiet --on-active=1 --timer-property=AccuracySec=1ms systemctl reboot`, arguments, readBootID))
+	m.Run(t, fmt.Sprintf(`sed -i '/vmlinuz/s/$/ %s/' /boot/grub/grub.cfg`, arguments))
+	m.RebootAs(t, Root, func(command string) string { return command })
+}
+
+// RebootAs restarts a machine that may refuse root. asRoot makes the user run a command as root.
+func (m *Machine) RebootAs(t testing.TB, user User, asRoot func(command string) string) {
+	t.Helper()
+	const order = "systemd-run --quiet --on-active=1 --timer-property=AccuracySec=1ms systemctl reboot"
+	before, err := m.SSH(t.Context(), user, readBootID+"; "+asRoot(order)+" >/dev/null")
+	check(t, err)
 	check(t, m.process.await(t.Context(), m.Name+" to reboot", func(ctx context.Context) error {
-		_, err := m.SSH(ctx, Root, fmt.Sprintf("[[ $(%s) != %s ]] && %s", readBootID, before, finishBoot))
+		_, err := m.SSH(ctx, user, fmt.Sprintf("[[ $(%s) != %s ]] && %s", readBootID, strings.TrimSpace(before), finishBoot))
 		return err
 	}))
 }

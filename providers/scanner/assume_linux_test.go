@@ -39,7 +39,8 @@ func TestOnlyARelativeIsAssumed(t *testing.T) {
 		}
 		policy, err := ds.Resolve(scap.Selection{Profile: scap.ProfileAll, AssumePlatform: true})
 		root := t.TempDir()
-		if err = errors.Join(err, os.Mkdir(root+"/etc", 0o755), os.WriteFile(filepath.Join(root, "etc/os-release"), []byte(c.osRelease), 0o644)); err != nil {
+		err = errors.Join(err, os.Mkdir(root+"/etc", 0o755), os.WriteFile(filepath.Join(root, "etc/os-release"), []byte(c.osRelease), 0o644))
+		if err != nil {
 			t.Fatal(err)
 		}
 		if got := scan(t, newScanner(t, policy.Checks(), root), scanner.Request{}); got.WrongPlatform == c.accepted {

@@ -81,7 +81,8 @@ func New(checks *scap.Checks, options Options) (*Scanner, error) {
 		s.rules[checks.Rules[i].ID] = &checks.Rules[i]
 	}
 	var err error
-	if s.scopes, err = assignScopes(checks); err != nil {
+	s.scopes, err = assignScopes(checks)
+	if err != nil {
 		return nil, err
 	}
 	return s, nil

@@ -89,7 +89,8 @@ func (p *pass) scriptCheck(check *scap.ScriptCheck) judgement {
 func interpreter(source string) []string {
 	first, _, _ := strings.Cut(source, "\n")
 	line, ok := strings.CutPrefix(first, "#!")
-	if line = strings.TrimSpace(line); !ok || line == "" {
+	line = strings.TrimSpace(line)
+	if !ok || line == "" {
 		return []string{"sh"}
 	}
 	if program, argument, ok := strings.Cut(line, " "); ok {

@@ -33,10 +33,12 @@ type careful struct {
 func (c careful) Create(ctx context.Context, name Name) (Handle, error) {
 	var handle Handle
 	err := c.do(ctx, "creating "+string(name), func(ctx context.Context) (err error) {
-		if handle, err = c.find(ctx, Handle{Name: name}); !errors.Is(err, ErrNotFound) && !errors.Is(err, ErrCannotList) {
+		handle, err = c.find(ctx, Handle{Name: name})
+		if !errors.Is(err, ErrNotFound) && !errors.Is(err, ErrCannotList) {
 			return err
 		}
-		if handle, err = c.backend.Create(ctx, name); err != nil {
+		handle, err = c.backend.Create(ctx, name)
+		if err != nil {
 			return err
 		}
 		// Fixes come next, so a snapshot that only seems to exist must fail now.

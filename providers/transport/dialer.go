@@ -143,7 +143,8 @@ func (h *hop) dial(ctx context.Context, via *sshConn) (*sshConn, error) {
 	defer leave()
 	silence := time.AfterFunc(silentTurn, leave)
 	wire, err := h.connect(ctx, via)
-	if silence.Stop(); err != nil {
+	silence.Stop()
+	if err != nil {
 		return nil, h.unreachable(ctx, err)
 	}
 	conn, err := h.logIn(ctx, wire)
@@ -201,7 +202,8 @@ func (h *hop) connectDirectly(ctx context.Context) (_ net.Conn, err error) {
 	var dialer net.Dialer
 	network := cmp.Or(h.network, "tcp")
 	if h.bindAddress != "" {
-		if dialer.LocalAddr, err = net.ResolveTCPAddr(network, net.JoinHostPort(h.bindAddress, "0")); err != nil {
+		dialer.LocalAddr, err = net.ResolveTCPAddr(network, net.JoinHostPort(h.bindAddress, "0"))
+		if err != nil {
 			return nil, noRoute{fmt.Errorf("BindAddress: %w", err)}
 		}
 	}

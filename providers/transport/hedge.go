@@ -38,7 +38,8 @@ func dialHedged(ctx context.Context, dial dialFunc) (net.Conn, error) {
 			return err
 		}
 		hedge.Reset(silentEvery)
-		if conn, err = greet(ctx, conn); err != nil {
+		conn, err = greet(ctx, conn)
+		if err != nil {
 			return err
 		}
 		select {
@@ -74,7 +75,8 @@ func dialHedged(ctx context.Context, dial dialFunc) (net.Conn, error) {
 func greet(ctx context.Context, conn net.Conn) (_ net.Conn, err error) {
 	keep := context.AfterFunc(ctx, func() { _ = conn.Close() })
 	first := make([]byte, 1)
-	if _, err = io.WriteString(conn, clientVersion+"\r\n"); err == nil {
+	_, err = io.WriteString(conn, clientVersion+"\r\n")
+	if err == nil {
 		_, err = io.ReadFull(conn, first)
 	}
 	if !keep() {

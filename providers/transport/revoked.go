@@ -38,7 +38,8 @@ func lists(file string, key ssh.PublicKey) (bool, error) {
 		keys = append(keys, cert.SignatureKey)
 	}
 	for line := range bytes.Lines(text) {
-		if line = bytes.TrimSpace(line); len(line) == 0 || line[0] == '#' {
+		line = bytes.TrimSpace(line)
+		if len(line) == 0 || line[0] == '#' {
 			continue
 		}
 		listed, _, _, _, err := ssh.ParseAuthorizedKey(line)

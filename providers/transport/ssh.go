@@ -75,10 +75,12 @@ func (c *sshConn) start(cmd Command) (_ *remote, err error) {
 	}()
 	p := &remote{session: session, wait: sync.OnceValue(session.Wait)}
 	session.Stderr = cmd.Stderr
-	if p.Writer, err = session.StdinPipe(); err != nil {
+	p.Writer, err = session.StdinPipe()
+	if err != nil {
 		return nil, err
 	}
-	if p.Reader, err = session.StdoutPipe(); err != nil {
+	p.Reader, err = session.StdoutPipe()
+	if err != nil {
 		return nil, err
 	}
 	if cmd.Terminal {

@@ -147,7 +147,8 @@ func TestKeys(t *testing.T) {
 	h.WriteFile(t, "/home/deploy/.ssh/authorized_keys", authorized, 0o644)
 	with := func(file, config string) SSH {
 		to := target(t, h, config)
-		if to.IdentityFile = ""; file != "" {
+		to.IdentityFile = ""
+		if file != "" {
 			to.IdentityFile = filepath.Join(dir, file)
 		}
 		return to
@@ -244,7 +245,8 @@ func TestRoutes(t *testing.T) {
 		dialers := make([]*Dialer, 20)
 		for i := range dialers {
 			var err error
-			if dialers[i], err = NewDialer(t.Context(), target); err != nil {
+			dialers[i], err = NewDialer(t.Context(), target)
+			if err != nil {
 				t.Fatal(err)
 			}
 		}

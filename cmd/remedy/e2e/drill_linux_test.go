@@ -53,7 +53,8 @@ func wantDrills(t *testing.T, c *controller, status int, want map[string]string,
 	got := map[string]string{}
 	for _, c := range junit.Cases {
 		name, _, _ := strings.Cut(c.Name, " on ")
-		if got[name] = "passed"; c.Outcome.Message != "" {
+		got[name] = "passed"
+		if c.Outcome.Message != "" {
 			got[name] = c.Outcome.XMLName.Local + ": " + c.Outcome.Message
 		}
 	}

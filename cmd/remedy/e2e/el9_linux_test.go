@@ -32,12 +32,14 @@ func TestSTIGPlansAndAppliesOnTheEL9Host(t *testing.T) {
 	due, fixed := 0, 0
 	for _, change := range planned.Hosts[0].Changes {
 		if change.Action == plan.Fix {
-			if due++; after[change.Rule] == scap.Pass {
+			due++
+			if after[change.Rule] == scap.Pass {
 				fixed++
 			}
 		}
 	}
-	if t.Logf("%d of %d planned fixes worked", fixed, due); due == 0 || fixed < due*3/4 {
+	t.Logf("%d of %d planned fixes worked", fixed, due)
+	if due == 0 || fixed < due*3/4 {
 		t.Error("too few fixes worked")
 	}
 	h.Run(t, "authselect check")

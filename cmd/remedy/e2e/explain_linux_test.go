@@ -45,7 +45,8 @@ func TestExplainRealRules(t *testing.T) {
 		})
 	}
 	output := c.run(t, 0, "explain", "*", "--format", "json").stdout()
-	if requireAll(t, output, "(withheld)"); strings.Contains(output, "pepper") {
+	requireAll(t, output, "(withheld)")
+	if strings.Contains(output, "pepper") {
 		t.Error("a password hash is among what was found")
 	}
 }

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"remedy/config/scap"
 	"remedy/planner/plan"
@@ -101,7 +100,7 @@ func wantFixRate(t *testing.T, m *lab.Machine, profile string) {
 	}
 
 	wantNothingToFix(t, c, "a second plan")
-	reboot(t, m)
+	m.RebootAs(t, lab.Deploy, withSudo)
 	wantNothingToFix(t, c, "a plan after a further reboot")
 }
 
@@ -110,20 +109,6 @@ func wantNothingToFix(t *testing.T, c *controller, what string) {
 	if planned, text := planOf(t, c); plan.Count(*planned).Work() {
 		t.Errorf("%s has something to fix:\n%s", what, text)
 	}
-}
-
-// reboot goes through deploy, since a hardened host refuses root.
-func reboot(t *testing.T, m *lab.Machine) {
-	t.Helper()
-	const bootID = "cat /proc/sys/kernel/random/boot_id"
-	before, err := m.SSH(t.Context(), lab.Deploy, bootID+"; "+withSudo("systemd-run --quiet --on-active=2 systemctl reboot")+" >/dev/null")
-	must(t, err)
-	for deadline := time.Now().Add(15 * time.Minute); time.Now().Before(deadline); time.Sleep(5 * time.Second) {
-		if now, err := m.SSH(t.Context(), lab.Deploy, "systemctl is-system-running --wait >/dev/null; "+bootID); err == nil && now != before {
-			return
-		}
-	}
-	t.Fatal("the machine did not come back")
 }
 
 const slowHealthcheck = `

@@ -157,7 +157,8 @@ func TestWindows(t *testing.T) {
 	setWindow(early, time.Now(), "3h")
 	run := c.start(t, "apply", "plan.json", "--wait", "--format", "json")
 	run.until(t, "it waited", func() bool { return hostsOf(run.events(t).ofKind(state.Waiting)) == late.Name })
-	if run.kill(); !hardened(t, early) || hardened(t, late) {
+	run.kill()
+	if !hardened(t, early) || hardened(t, late) {
 		t.Error("only the host whose window is open may have changed")
 	}
 
@@ -187,7 +188,8 @@ func TestApplyWithinAnApprovedPlan(t *testing.T) {
 	if differs := events.withSID(sid.RehearsalDiffers); len(differs) > 0 {
 		t.Errorf("leaving out a fix is no surprise: %v", differs)
 	}
-	if h.Run(t, "test ! -e /etc/unreviewed"); !hardened(t, h) {
+	h.Run(t, "test ! -e /etc/unreviewed")
+	if !hardened(t, h) {
 		t.Error("the approved fix did not run")
 	}
 	h.Run(t, "grep -rq CHG-42 "+journal.HostDir+"; grep -rq 'an incident' "+journal.HostDir)

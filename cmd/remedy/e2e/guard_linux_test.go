@@ -163,12 +163,14 @@ func TestGuardUndoesExactlyTheRulesThatHurtTheHost(t *testing.T) {
 			c := newController(t, siteRulesOnly, webHealthcheck, h.HCL(user), trialRulesHCL(rules...))
 			want, kept := map[scap.RuleID]sid.SID{}, []string{}
 			for _, rule := range rules {
-				if want[rule.id] = sid.RuleUndone; rule.hazard == 0 {
+				want[rule.id] = sid.RuleUndone
+				if rule.hazard == 0 {
 					want[rule.id], kept = sid.RuleFixed, append(kept, "/etc/ran-"+string(rule.id))
 				}
 			}
 			wantRuleOutcomes(t, c.run(t, 3, "apply", "--no-rehearse", "--auto-approve", "--format", "json"), want)
-			if slices.Sort(kept); !slices.Equal(strings.Fields(h.Run(t, "ls /etc/ran-*")), kept) {
+			slices.Sort(kept)
+			if !slices.Equal(strings.Fields(h.Run(t, "ls /etc/ran-*")), kept) {
 				t.Errorf("on the host: %s", h.Run(t, "ls /etc/ran-*"))
 			}
 			h.Reboot(t)

@@ -129,7 +129,8 @@ func TestShellCommands(t *testing.T) {
 			}
 		}
 		said := c.run(t, 0, "explain", "oval:c:def:7").stdout()
-		if requireText(t, said, "grep ^deploy: /etc/shadow"); strings.Contains(said, "$y$") {
+		requireText(t, said, "grep ^deploy: /etc/shadow")
+		if strings.Contains(said, "$y$") {
 			t.Errorf("the command's output left the host:\n%s", said)
 		}
 	})

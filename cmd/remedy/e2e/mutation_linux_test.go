@@ -87,7 +87,8 @@ func mutate(r *rand.Rand, root *os.Root, file string) (string, error) {
 	switch m.elsewhere {
 	case "symlink":
 		// The link is relative, since oscap follows an absolute one out of an offline root.
-		if err = root.Rename(file, file+".real"); err == nil {
+		err = root.Rename(file, file+".real")
+		if err == nil {
 			err = root.Symlink(path.Base(file)+".real", file)
 		}
 	case "drop-in":
@@ -195,7 +196,8 @@ func compareMutations(t *testing.T, seed uint64, cases int) {
 					}
 				})
 			}
-			if t.Logf("%d mutations of %d files", done, len(files)); len(outcomes) < 2 {
+			t.Logf("%d mutations of %d files", done, len(files))
+			if len(outcomes) < 2 {
 				t.Error("no mutation changed a verdict")
 			}
 		})

@@ -94,7 +94,8 @@ func (s judgedScan) compare(t testing.TB) state.Verdicts {
 		declined := s.root != "" && r.Result == scap.NotChecked && strings.Contains(r.Reason, "script")
 		// TestLogOwnersWithoutASyslogUser shows that this is a fault of oscap's.
 		knownFault := r.Rule == "file_ownerships_var_log" && r.Result == scap.Fail && theirs[r.Rule] == scap.Error
-		if delete(unseen, r.Rule); r.Result != theirs[r.Rule] && !declined && !knownFault {
+		delete(unseen, r.Rule)
+		if r.Result != theirs[r.Rule] && !declined && !knownFault {
 			t.Errorf("%s: %s: oscap says %q, remedy %q %s", s.profile, r.Rule, theirs[r.Rule], r.Result, r.Reason)
 		}
 	}

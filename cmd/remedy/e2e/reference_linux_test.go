@@ -103,7 +103,8 @@ func wantPredictionsHeld(t *testing.T, planned *plan.Host, stateFile string) {
 			t.Logf("%s was predicted to fail, and passes", change.Rule)
 		}
 	}
-	if t.Logf("%d of %d fixes had a definite prediction", definite, all); all < 100 || definite*100 < all*90 {
+	t.Logf("%d of %d fixes had a definite prediction", definite, all)
+	if all < 100 || definite*100 < all*90 {
 		t.Error("under 90% are definite")
 	}
 }
@@ -124,7 +125,8 @@ func wantRehearsedFiles(t *testing.T, h *lab.Host, user lab.User, planned *plan.
 	actual, err := client.HashFiles(t.Context(), paths)
 	must(t, err)
 	differing := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return actual[path] == planned.Basis.Expected[path] })
-	if t.Logf("%d of %d rehearsed paths in /etc differ: %v", len(differing), len(paths), differing); len(paths) < 100 || len(differing)*100 > len(paths)*2 {
+	t.Logf("%d of %d rehearsed paths in /etc differ: %v", len(differing), len(paths), differing)
+	if len(paths) < 100 || len(differing)*100 > len(paths)*2 {
 		t.Error("under 98% are equal")
 	}
 }

@@ -29,7 +29,8 @@ func TestOneApplyFixesAsMuchAsTwoRunsOfOscap(t *testing.T) {
 
 	theirHost, _ := remediateTwice(t)
 	theirs := requireParity(t, theirHost, "debian13", scannedProfile).Count(scap.Fail)
-	if t.Logf("left failing: %d by remedy, %d by oscap", ours, theirs); ours > theirs {
+	t.Logf("left failing: %d by remedy, %d by oscap", ours, theirs)
+	if ours > theirs {
 		t.Error("remedy leaves more")
 	}
 }

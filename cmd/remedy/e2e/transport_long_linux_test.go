@@ -30,13 +30,15 @@ func TestDynamicallyLinkedController(t *testing.T) {
 			t.Fatalf("%v\n%s", err, out)
 		}
 	}
-	if scan(); !strings.Contains(h.Run(t, latest), "libc.so") {
+	scan()
+	if !strings.Contains(h.Run(t, latest), "libc.so") {
 		t.Error("the controller did not send itself")
 	}
 	static, err := os.ReadFile(lab.Binary(t))
 	must(t, err)
 	must(t, os.WriteFile(self+"-linux-"+runtime.GOARCH, static, 0o755))
-	if scan(); !strings.Contains(h.Run(t, latest), "not a dynamic") {
+	scan()
+	if !strings.Contains(h.Run(t, latest), "not a dynamic") {
 		t.Error("the static build beside it was not preferred")
 	}
 }

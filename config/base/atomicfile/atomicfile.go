@@ -17,7 +17,8 @@ func Write(path string, fill func(io.Writer) error) error {
 	if err != nil {
 		return fmt.Errorf("writing %s: %w", path, errors.Unwrap(err)) // without the temporary name
 	}
-	if err = errors.Join(fill(f), f.Sync(), f.Close()); err == nil {
+	err = errors.Join(fill(f), f.Sync(), f.Close())
+	if err == nil {
 		err = os.Rename(f.Name(), path)
 	}
 	if err != nil {

@@ -68,12 +68,14 @@ func (r *Redactor) SetSecrets(secrets []string) {
 	const shortestLine = 6
 	var values []string
 	for _, secret := range secrets {
-		if secret = strings.TrimSpace(secret); secret == "" {
+		secret = strings.TrimSpace(secret)
+		if secret == "" {
 			continue
 		}
 		values = append(values, secret)
 		for line := range strings.Lines(secret) {
-			if line = strings.TrimSpace(line); len(line) >= shortestLine && line != secret {
+			line = strings.TrimSpace(line)
+			if len(line) >= shortestLine && line != secret {
 				values = append(values, line)
 			}
 		}

@@ -98,7 +98,8 @@ func (r *Redactor) lock() (unlock func()) {
 
 func (v *vocabulary) learn(text string) {
 	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); v.lines[line] {
+		line = strings.TrimSpace(line)
+		if v.lines[line] {
 			continue
 		}
 		v.lines[line] = true

@@ -21,7 +21,8 @@ func Parse(root *etree.Element) (*Document, error) {
 	p := parser{doc: newDocument(), seen: map[ID]bool{}}
 	for section := range root.ChildElementsSeq() {
 		for el := range section.ChildElementsSeq() {
-			if p.element(section.Tag, el); p.err != nil {
+			p.element(section.Tag, el)
+			if p.err != nil {
 				return nil, p.err
 			}
 		}

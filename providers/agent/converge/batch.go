@@ -40,7 +40,7 @@ func (l *loop) installTogether(ctx context.Context) (ran bool, err error) {
 	var members []*plan.Step
 	for i := range l.steps {
 		step := &l.steps[i]
-		fits := l.host.Batch && step.InstallsFirst() && l.progress[step.Rule] == nil && (members == nil || step.Install.Manager == members[0].Install.Manager)
+		fits := l.host.Batch && step.InstallsFirst() && l.progress[step.Rule] == nil
 		if fits && l.admit(step) {
 			members = append(members, step)
 		}
@@ -48,7 +48,7 @@ func (l *loop) installTogether(ctx context.Context) (ran bool, err error) {
 	if len(members) < 2 {
 		return false, nil
 	}
-	together, all := plan.Step{Rule: members[0].Rule, Source: members[0].Source}, plan.Install{Manager: members[0].Install.Manager}
+	together, all := plan.Step{Rule: members[0].Rule, Source: members[0].Source}, plan.Install{}
 	var rules []scap.RuleID
 	for _, step := range members {
 		if _, err := l.start(ctx, step); err != nil {
@@ -57,7 +57,7 @@ func (l *loop) installTogether(ctx context.Context) (ran bool, err error) {
 		rules, all.Packages = append(rules, step.Rule), append(all.Packages, step.Install.Packages...)
 		together.Timeout = max(together.Timeout, step.Timeout)
 	}
-	together.Script = all.Script()
+	together.Edits = all.Edits()
 	execution, err := l.runShared(ctx, &together, Shared{Steps: members})
 	if err == nil {
 		err = l.check(ctx, rules...)
@@ -71,8 +71,8 @@ func (l *loop) installTogether(ctx context.Context) (ran bool, err error) {
 	return true, err
 }
 
-// debt is a follow-up, with the steps that have asked for it.
-type debt struct {
+// pendingFollowUp is a follow-up, with the steps that have asked for it.
+type pendingFollowUp struct {
 	plan.FollowUp
 	steps []*plan.Step
 }
@@ -91,32 +91,35 @@ func (l *loop) split(step *plan.Step) (now *plan.Step, later []plan.FollowUp) {
 	return now, later
 }
 
-func (l *loop) owe(step *plan.Step, followUps []plan.FollowUp) {
+func (l *loop) postpone(step *plan.Step, followUps []plan.FollowUp) {
 	for _, followUp := range followUps {
-		i := slices.IndexFunc(l.owed, func(d *debt) bool { return d.FollowUp == followUp })
+		i := slices.IndexFunc(l.pending, func(d *pendingFollowUp) bool { return d.FollowUp == followUp })
 		if i < 0 {
-			i, l.owed = len(l.owed), append(l.owed, &debt{FollowUp: followUp})
+			i, l.pending = len(l.pending), append(l.pending, &pendingFollowUp{FollowUp: followUp})
 		}
-		l.owed[i].steps = append(l.owed[i].steps, step)
+		l.pending[i].steps = append(l.pending[i].steps, step)
 	}
 }
 
-// followUp runs the owed follow-ups that are wanted now. None is ever skipped: the files have been changed.
+// followUp runs the pending follow-ups that are wanted now. None is ever skipped: the files have been changed.
 func (l *loop) followUp(ctx context.Context, wanted func(plan.FollowUp) bool) (ran bool, err error) {
-	owed := l.owed
-	l.owed = nil
-	for _, d := range owed {
+	pending := l.pending
+	l.pending = nil
+	for _, d := range pending {
 		if !wanted(d.FollowUp) {
-			l.owed = append(l.owed, d)
-		} else if ran, err = true, l.pay(ctx, d); err != nil {
-			break
+			l.pending = append(l.pending, d)
+			continue
 		}
+		if err := l.runFollowUp(ctx, d); err != nil {
+			return true, err
+		}
+		ran = true
 	}
-	return ran, err
+	return ran, nil
 }
 
-// pay runs a follow-up in the name of the last step that asked for it.
-func (l *loop) pay(ctx context.Context, d *debt) error {
+// runFollowUp runs a follow-up in the name of the last step that asked for it.
+func (l *loop) runFollowUp(ctx context.Context, d *pendingFollowUp) error {
 	last := d.steps[len(d.steps)-1]
 	p, err := l.start(ctx, last)
 	if err != nil {
@@ -143,7 +146,8 @@ func (l *loop) pay(ctx context.Context, d *debt) error {
 			return err
 		}
 		p := l.progress[step.Rule]
-		if l.judge(p); failed {
+		l.judge(p)
+		if failed {
 			p.Execution = execution
 		}
 	}

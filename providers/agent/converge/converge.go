@@ -116,8 +116,8 @@ type loop struct {
 	watched []scap.RuleID
 	worked  int
 	skipped []scap.RuleID
-	// owed has the follow-ups that are still to run, in the order in which they were first asked for.
-	owed       []*debt
+	// pending has the follow-ups that are still to run, in the order in which they were first asked for.
+	pending    []*pendingFollowUp
 	unfinished []Execution
 }
 
@@ -139,7 +139,8 @@ func (l *loop) converge(ctx context.Context) error {
 // advance does the first of these that there is: a round of fixes, the follow-ups, the fixes that come last.
 func (l *loop) advance(ctx context.Context) (ran bool, err error) {
 	for _, last := range []bool{false, true} {
-		if ran, err = l.round(ctx, last); err != nil {
+		ran, err = l.round(ctx, last)
+		if err != nil {
 			return ran, err
 		}
 		followed, err := l.followUp(ctx, func(f plan.FollowUp) bool { return f.Decides || !ran })
@@ -151,7 +152,8 @@ func (l *loop) advance(ctx context.Context) (ran bool, err error) {
 }
 
 func (l *loop) round(ctx context.Context, last bool) (ran bool, err error) {
-	if ran, err = l.installTogether(ctx); err != nil {
+	ran, err = l.installTogether(ctx)
+	if err != nil {
 		return ran, err
 	}
 	for i := range l.steps {
@@ -225,11 +227,12 @@ func (l *loop) attempt(ctx context.Context, step *plan.Step) error {
 	}
 	if l.hooks.After != nil {
 		keep, err := l.hooks.After(ctx, step, p.Attempt)
-		if p.Vetoed = !keep && err == nil; !keep || err != nil {
+		p.Vetoed = !keep && err == nil
+		if !keep || err != nil {
 			return err
 		}
 	}
-	l.owe(step, later)
+	l.postpone(step, later)
 	for _, rule := range intact {
 		if l.verdicts[rule] == scap.Fail {
 			l.progress[rule].Rival = step.Rule
@@ -240,7 +243,8 @@ func (l *loop) attempt(ctx context.Context, step *plan.Step) error {
 
 // judge books the latest verdict as the result of the rule's fix.
 func (l *loop) judge(p *progress) {
-	if p.Verdict = l.verdicts[p.Rule]; p.Verdict.Met() {
+	p.Verdict = l.verdicts[p.Rule]
+	if p.Verdict.Met() {
 		l.worked++
 	}
 	p.worked = l.worked

@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"remedy/config/scap"
+	"remedy/planner/edit"
 	"remedy/planner/plan"
 	"remedy/planner/state"
 )
@@ -35,16 +36,16 @@ func (m *model) host(batch bool) Host {
 func (m *model) run(_ context.Context, step *plan.Step) (Execution, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	script := strings.TrimSpace(step.Script)
+	script := strings.TrimSpace(step.Script + edit.Describe(step.Edits, nil))
 	for _, followUp := range step.FollowUps {
 		script += " " + followUp.Script
 	}
 	m.ran = append(m.ran, script)
-	if packages, ok := strings.CutPrefix(script, "apt-get install -y "); ok {
+	if packages, ok := strings.CutPrefix(script, "install "); ok {
 		if strings.Contains(packages, "missing") {
 			return Execution{ExitCode: 100}, nil
 		}
-		script = "+" + strings.ReplaceAll(packages, " ", " +")
+		script = "+" + strings.ReplaceAll(packages, ", ", " +")
 	}
 	for word := range strings.FieldsSeq(script) {
 		switch {
@@ -77,8 +78,8 @@ func after(first scap.RuleID, step plan.Step) plan.Step {
 }
 
 func installs(rule scap.RuleID) plan.Step {
-	install := &plan.Install{Manager: plan.Apt, Packages: []string{string(rule)}}
-	return plan.Step{Rule: rule, Script: install.Script(), Schedule: plan.Schedule{Install: install}}
+	install := &plan.Install{Packages: []string{string(rule)}}
+	return plan.Step{Rule: rule, Edits: install.Edits(), Schedule: plan.Schedule{Install: install}}
 }
 
 func TestSchedule(t *testing.T) {
@@ -97,9 +98,9 @@ func TestSchedule(t *testing.T) {
 		"a fix is retried after others worked":   {"a b", []plan.Step{fix("a", "b? +a"), fix("b", "+b")}, true, []string{"b? +a", "+b", "b? +a"}},
 		"but not when nothing has changed":       {"a b", []plan.Step{fix("b", "+b"), fix("a", "nothing")}, true, []string{"+b", "nothing"}},
 		"nor after a time-out":                   {"a b", []plan.Step{fix("a", "hang"), fix("b", "+b")}, true, []string{"hang", "+b"}},
-		"installs share a transaction, first":    {"a p q", []plan.Step{fix("a", "+a"), installs("p"), installs("q")}, true, []string{"apt-get install -y p q", "+a"}},
-		"a rehearsal installs one by one":        {"p q", []plan.Step{installs("p"), installs("q")}, false, []string{"apt-get install -y p", "apt-get install -y q"}},
-		"a missing package costs only its rule":  {"p missing", []plan.Step{installs("p"), installs("missing")}, true, []string{"apt-get install -y p missing", "apt-get install -y p", "apt-get install -y missing"}},
+		"installs share a transaction, first":    {"a p q", []plan.Step{fix("a", "+a"), installs("p"), installs("q")}, true, []string{"install p, q", "+a"}},
+		"a rehearsal installs one by one":        {"p q", []plan.Step{installs("p"), installs("q")}, false, []string{"install p", "install q"}},
+		"a missing package costs only its rule":  {"p missing", []plan.Step{installs("p"), installs("missing")}, true, []string{"install p, missing", "install p", "install missing"}},
 		"one follow-up decides two rules":        {"a b", []plan.Step{fix("a", "x", grub), fix("b", "y", grub)}, true, []string{"x", "y", "+a +b"}},
 		"a rehearsal follows up at once":         {"a b", []plan.Step{fix("a", "x", grub), fix("b", "y", grub)}, false, []string{"x +a +b"}},
 		"after holds for a rule broken just now": {"a c", []plan.Step{fix("a", "+a -b"), fix("b", "+b"), after("b", fix("c", "+c"))}, true, []string{"+a -b", "+b", "+c"}},

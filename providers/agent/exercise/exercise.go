@@ -235,10 +235,12 @@ func (r *run) expect(ctx context.Context, what string, step *plan.Step, want sca
 }
 
 func (r *run) exec(ctx context.Context, what string, step *plan.Step) (err error) {
-	if r.last, err = r.stage.Run(ctx, step); err != nil {
+	r.last, err = r.stage.Run(ctx, step)
+	if err != nil {
 		return err
 	}
-	if r.doubt = cmp.Or(r.last.Doubt, r.doubt); r.last.TimedOut {
+	r.doubt = cmp.Or(r.last.Doubt, r.doubt)
+	if r.last.TimedOut {
 		return r.failure("%s did not end within %s", what, step.Timeout)
 	}
 	return nil

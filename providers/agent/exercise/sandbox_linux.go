@@ -119,7 +119,8 @@ func (s *sandboxed) Check(ctx context.Context) (state.Result, error) {
 	}
 	s.box.Doubting(func() {
 		var other state.Result
-		if other, err = verdict(ctx, s.judge); other.Result != result.Result {
+		other, err = verdict(ctx, s.judge)
+		if other.Result != result.Result {
 			result.Result, result.Reason = scap.Unknown, "it depends on a service starting, which the sandbox only pretends"
 		}
 	})

@@ -7,6 +7,7 @@ import (
 
 	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
+	"remedy/providers/system/fsys"
 )
 
 // alarmState is what the watchdog works from. It exists from Arm until Confirm or Disarm.
@@ -43,7 +44,7 @@ func (s *Session) Disarm(ctx context.Context) error {
 }
 
 func (s *Session) disarm() error {
-	armed := exists(s.file(alarmFile))
+	armed := fsys.Taken(s.file(alarmFile))
 	if err := s.removeAlarm(); err != nil || !armed {
 		return err
 	}

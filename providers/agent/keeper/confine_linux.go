@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"remedy/providers/system/fsys"
+
 	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
 )
@@ -37,7 +39,7 @@ func (h host) confine() (c Confinement, release func(), err error) {
 	}
 	c.Env = []string{id.mark()}
 	// A kernel with cgroup.kill can also start a process in a cgroup.
-	if hasClone3() && exists("/sys/fs/cgroup/cgroup.controllers") && os.Mkdir(id.cgroup(), 0o755) == nil && exists(id.cgroup()+"/cgroup.kill") {
+	if hasClone3() && fsys.Taken("/sys/fs/cgroup/cgroup.controllers") && os.Mkdir(id.cgroup(), 0o755) == nil && fsys.Taken(id.cgroup()+"/cgroup.kill") {
 		c.Cgroup, _ = os.Open(id.cgroup()) // the mark is enough
 	}
 	return c, func() {

@@ -10,6 +10,7 @@ import (
 	"remedy/config/scap"
 	"remedy/providers/agent/wire"
 	"remedy/providers/lab"
+	"remedy/providers/system/fsys"
 )
 
 const sample = `rm -rf /opt/app /etc/app; mkdir -p /opt/app/{sub/deep,empty} /etc/app; cd /opt/app
@@ -161,7 +162,7 @@ func testDaemon(t *testing.T) {
 	checkpoint := applied(t, "(read -r _ </run/go; echo data >/srv/daemon-data) &>/dev/null &")
 	rolledBack(t, checkpoint)
 	sh(t, "echo >/run/go")
-	eventually(t, "the daemon to write", func() bool { return exists("/srv/daemon-data") })
+	eventually(t, "the daemon to write", func() bool { return fsys.Taken("/srv/daemon-data") })
 	eventually(t, "the relay to end", func() bool { return sh(t, "pgrep -fc 'undo-helper [r]elay' || true") == "0" })
 }
 

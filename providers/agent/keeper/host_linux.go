@@ -56,11 +56,6 @@ func (h host) remove(name string) error {
 	return errors.Join(err, journal.SyncDir(h.dir()))
 }
 
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
 func (h host) status() (wire.Status, error) {
 	boot, err := live.BootID()
 	records, logErr := h.log().Records()

@@ -16,6 +16,7 @@ import (
 	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
 	"remedy/providers/lab"
+	"remedy/providers/system/fsys"
 )
 
 // The model test runs random fixes while others make random changes to the same files, and takes fixes back by a
@@ -113,10 +114,10 @@ var edits = map[string]edit{
 	}},
 	"package": {script: `dpkg $DPKG -i /run/$N-1.deb`, fact: func(m *model, n string) bool {
 		listed := strings.Contains(m.read("/var/lib/dpkg/status"), "Package: "+n+"\nStatus: install ok installed\n")
-		return m.agree("the package "+n, listed, exists(m.root+"/usr/bin/"+n))
+		return m.agree("the package "+n, listed, fsys.Taken(m.root+"/usr/bin/"+n))
 	}},
 	"unit": {script: `systemctl start $N`, running: true, fact: func(_ *model, n string) bool {
-		return exists("/run/systemd/units/invocation:" + n + ".service")
+		return fsys.Taken("/run/systemd/units/invocation:" + n + ".service")
 	}},
 	// These are for one party each, since all would set the same thing.
 	"age": {script: `chage $PREFIX -M 365 ann`, fact: func(m *model, _ string) bool { return m.field("/etc/shadow", "ann", 4) == "365" }},

@@ -11,6 +11,7 @@ import (
 	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
 	"remedy/providers/lab"
+	"remedy/providers/system/fsys"
 	manager "remedy/providers/system/packages"
 )
 
@@ -73,7 +74,7 @@ func TestPackages(t *testing.T) {
 		report, err := r.Restore(t.Context(), checkpoint)
 		unlock()
 		must(t, err)
-		if !report.Incomplete || !slices.Equal(names(report.Left), []string{"acl"}) || exists("/etc/by-the-fix") {
+		if !report.Incomplete || !slices.Equal(names(report.Left), []string{"acl"}) || fsys.Taken("/etc/by-the-fix") {
 			t.Errorf("the configuration must go back, and the package wait: %+v", report.Left)
 		}
 		sh(t, "getfacl -p /")

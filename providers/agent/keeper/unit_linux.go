@@ -14,6 +14,7 @@ import (
 	"remedy/config/base/atomicfile"
 	"remedy/providers/agent/undo"
 	"remedy/providers/journal"
+	"remedy/providers/system/fsys"
 	"remedy/providers/system/live"
 	"remedy/providers/system/tool"
 )
@@ -80,7 +81,7 @@ func (h host) removeUnit() (err error) {
 	for _, dir := range h.unitDirs() {
 		unit, link := unitFiles(dir)
 		for _, path := range []string{link, unit} {
-			if exists(path) {
+			if fsys.Taken(path) {
 				err = errors.Join(err, os.Remove(path))
 			}
 		}

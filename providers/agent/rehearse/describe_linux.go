@@ -110,7 +110,8 @@ func (d *describer) file(c sandbox.Change, all []sandbox.Change) state.FileChang
 		out.Notes = append(out.Notes, "a copy of "+original+" as it was")
 	} else if !c.Before.SameContent(c.After) {
 		var note string
-		if out.Diff, note = d.diff(c); note != "" {
+		out.Diff, note = d.diff(c)
+		if note != "" {
 			out.Notes = append(out.Notes, note)
 		}
 	} else if len(out.Notes) == 0 {

@@ -13,13 +13,9 @@ import (
 	"remedy/planner/platform"
 	"remedy/planner/sid"
 	"remedy/providers/system/daemons"
+	"remedy/providers/system/fsys"
 	"remedy/providers/system/tool"
 )
-
-func exists(name string) bool {
-	_, err := os.Stat(name)
-	return err == nil
-}
 
 // validators ask what the guard of an apply would ask, of each daemon whose validator works in the sandbox.
 func validators() (probes []probe) {
@@ -65,7 +61,7 @@ func checkPAM(ctx context.Context) []problem {
 
 func pamFault(line string, modules, configs []string) string {
 	found := func(name string, dirs []string) bool {
-		return path.IsAbs(name) && exists(name) || slices.ContainsFunc(dirs, func(dir string) bool { return exists(dir + "/" + name) })
+		return path.IsAbs(name) && fsys.Exists(name) || slices.ContainsFunc(dirs, func(dir string) bool { return fsys.Exists(dir + "/" + name) })
 	}
 	if included, ok := strings.CutPrefix(line, "@include"); ok {
 		line = "auth include " + included

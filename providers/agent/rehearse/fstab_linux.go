@@ -15,6 +15,7 @@ import (
 	"remedy/config/base/redact"
 	"remedy/planner/sid"
 	"remedy/providers/system/fstab"
+	"remedy/providers/system/fsys"
 )
 
 // fstabChecker finds entries that would send the next boot to emergency mode. findmnt --verify cannot,
@@ -57,7 +58,7 @@ func fstabFault(entry fstab.Entry, devices []string) string {
 	}
 	kind, _, _ := strings.Cut(fstype, ".")
 	modules, _ := filepath.Glob("/lib/modules/*/kernel/fs/*/" + kind + ".ko*")
-	if fstype != "auto" && !strings.Contains(fstype, ",") && len(modules) == 0 && !exists("/sbin/mount."+kind) {
+	if fstype != "auto" && !strings.Contains(fstype, ",") && len(modules) == 0 && !fsys.Exists("/sbin/mount."+kind) {
 		return "have the type " + fstype + ", which this host cannot mount"
 	}
 	return ""
@@ -75,7 +76,7 @@ func deviceOf(source string) string {
 
 // optionFault has the kernel parse the options, without mounting anything. The file system must be loaded already.
 func optionFault(fstype string, options []string) string {
-	if exists("/sbin/mount." + fstype) {
+	if fsys.Exists("/sbin/mount." + fstype) {
 		return "" // the helper has options of its own
 	}
 	fd, err := unix.Fsopen(fstype, unix.FSOPEN_CLOEXEC)

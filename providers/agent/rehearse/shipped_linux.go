@@ -7,19 +7,19 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
+
+	"remedy/providers/system/packages/managers"
 )
 
 // shippedFiles tells whether a text is exactly what a package shipped, by the digests that the package database keeps.
 // A file that a package's script generates has no digest there, and may well hold a password.
 type shippedFiles struct {
 	digests map[string]bool
-	// read has the time of each of dpkg's lists when it was read. Fixes install packages.
+	// read has the time of each of a package manager's lists when it was read. Fixes install packages.
 	read map[string]time.Time
 	// asked has the paths whose originals have been looked for.
 	asked map[string]bool
@@ -30,10 +30,15 @@ func (s *shippedFiles) originals(ctx context.Context, name string, versions ...s
 	if s.digests == nil {
 		s.digests, s.read, s.asked = map[string]bool{}, map[string]time.Time{}, map[string]bool{}
 	}
-	s.readDpkg()
-	if !s.asked[name] && versions[0] != "" {
-		s.asked[name] = true
-		s.readRPM(ctx, name)
+	first := !s.asked[name] && versions[0] != ""
+	s.asked[name] = s.asked[name] || first
+	isNew := func(source string) bool { return source == name && first || source != name && s.changed(source) }
+	for _, manager := range managers.All("/") {
+		for _, digest := range manager.Shipped(ctx, name, isNew) {
+			s.digests[digest] = true
+		}
+	}
+	if first {
 		// Debian copies sshd_config, profile, login.defs and the common PAM files from there.
 		templates, _ := filepath.Glob("/usr/share/*/" + path.Base(name))
 		for _, template := range templates {
@@ -51,26 +56,6 @@ func (s *shippedFiles) has(text string) (found bool) {
 	return found || s.digests[fmt.Sprintf("%x", sha256.Sum256([]byte(text)))]
 }
 
-func (s *shippedFiles) readDpkg() {
-	const status = "/var/lib/dpkg/status"
-	if !s.changed(status) {
-		return
-	}
-	for line := range linesOf(status) {
-		if fields := strings.Fields(line); strings.HasPrefix(line, " /") && len(fields) >= 2 {
-			s.digests[fields[1]] = true // a line of Conffiles
-		}
-	}
-	lists, _ := filepath.Glob("/var/lib/dpkg/info/*.md5sums")
-	for _, list := range slices.DeleteFunc(lists, func(list string) bool { return !s.changed(list) }) {
-		for line := range linesOf(list) {
-			if digest, name, _ := strings.Cut(line, "  "); strings.HasPrefix(name, "usr/share/") || strings.HasPrefix(name, "usr/lib/") {
-				s.digests[strings.Clone(digest)] = true
-			}
-		}
-	}
-}
-
 func (s *shippedFiles) changed(name string) bool {
 	info, err := os.Stat(name)
 	if err != nil || info.ModTime().Equal(s.read[name]) {
@@ -78,19 +63,4 @@ func (s *shippedFiles) changed(name string) bool {
 	}
 	s.read[name] = info.ModTime()
 	return true
-}
-
-func linesOf(name string) func(func(string) bool) {
-	content, _ := os.ReadFile(name) // without it, more is elided
-	return strings.Lines(string(content))
-}
-
-func (s *shippedFiles) readRPM(ctx context.Context, name string) {
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
-	// It fails where there is no rpm, or no package owns the file.
-	out, _ := exec.CommandContext(ctx, "rpm", "--query", "--queryformat", `[%{FILEDIGESTS}\n]`, "--file", name).Output()
-	for digest := range strings.FieldsSeq(string(out)) {
-		s.digests[digest] = true
-	}
 }

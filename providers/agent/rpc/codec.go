@@ -23,7 +23,8 @@ func encode[T any](value T) ([]byte, error) {
 		return nil, shape.err
 	}
 	e := encoder{out: binary.BigEndian.AppendUint64(nil, shape.fingerprint)}
-	if e.value(reflect.ValueOf(&value).Elem()); e.err != nil {
+	e.value(reflect.ValueOf(&value).Elem())
+	if e.err != nil {
 		return nil, e.err
 	}
 	if len(e.out) > MaxMessage {
@@ -66,7 +67,8 @@ func (e *encoder) value(v reflect.Value) {
 	case v.CanFloat():
 		e.number(math.Float64bits(v.Float()))
 	case kind == reflect.Pointer:
-		if e.flag(!v.IsNil()); !v.IsNil() {
+		e.flag(!v.IsNil())
+		if !v.IsNil() {
 			e.value(v.Elem())
 		}
 	case kind == reflect.Struct:
@@ -91,7 +93,8 @@ func (e *encoder) fields(v reflect.Value) {
 	shape := shapeOf(v.Type())
 	if shape.opaque {
 		data, err := v.Interface().(encoding.BinaryMarshaler).MarshalBinary()
-		if e.bytes(data); err != nil {
+		e.bytes(data)
+		if err != nil {
 			e.err = err
 		}
 		return

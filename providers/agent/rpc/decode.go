@@ -45,7 +45,8 @@ func decode[T any](data []byte, allowed *limits) (T, error) {
 	}
 	d := decoder{in: data[8:], allowed: allowed}
 	d.spend(1, messageCost)
-	if d.value(reflect.ValueOf(&value).Elem(), 0); d.err == nil && len(d.in) > 0 {
+	d.value(reflect.ValueOf(&value).Elem(), 0)
+	if d.err == nil && len(d.in) > 0 {
 		d.err = errDamaged
 	}
 	if d.err != nil {
@@ -62,7 +63,8 @@ type decoder struct {
 }
 
 func (d *decoder) fail(err error) {
-	if d.in = nil; d.err == nil {
+	d.in = nil
+	if d.err == nil {
 		d.err = err
 	}
 }

@@ -72,7 +72,8 @@ func readFrame(r io.Reader) (frame, error) {
 		return frame{}, fmt.Errorf("%w: a compressed message is damaged or over %d MiB", ErrProtocol, MaxMessage>>20)
 	}
 	var err error
-	if f.payload, err = snappy.Decode(nil, f.payload); err != nil {
+	f.payload, err = snappy.Decode(nil, f.payload)
+	if err != nil {
 		return frame{}, fmt.Errorf("%w: %w", ErrProtocol, err)
 	}
 	return f, nil

@@ -86,7 +86,8 @@ func (c *wire) watch() {
 		case <-c.life.Done():
 			return
 		}
-		if quiet += pingEvery; c.heard.Swap(false) {
+		quiet += pingEvery
+		if c.heard.Swap(false) {
 			quiet = 0
 		}
 		select {

@@ -35,6 +35,8 @@ type Box struct {
 	startsFail bool
 	// transactions are the times during which a package manager ran.
 	transactions []period
+	// helperDir holds the real programs through which the package manager downloads.
+	helperDir string
 }
 
 // live models the running system, as the recorded tools would have left it.

@@ -205,7 +205,8 @@ func (c *copier) copyEntry(name string, e fs.DirEntry, chosen bool) error {
 	}
 	switch {
 	case e.IsDir():
-		if err = os.Mkdir(to, entry.Mode.Perm()); err != nil {
+		err = os.Mkdir(to, entry.Mode.Perm())
+		if err != nil {
 			return err
 		}
 		err = c.fillDir(name, chosen)

@@ -8,44 +8,39 @@ import (
 	"os"
 	"os/exec"
 	"path"
-	"slices"
-	"strings"
 	"time"
+
+	"remedy/providers/system/packages"
 )
 
-// apt fetches through methods: small programs, one for each kind of URL, to which it talks on their standard
-// streams. Only those run with the host's network. apt itself never has one, and so neither has any of its hooks.
+// Where a package manager downloads through helper programs, only those run with the host's network.
 
-const (
-	aptMethods = "/usr/lib/apt/methods"
-	// fetchDir is where apt is told to look for its methods. It holds a stand-in for each that needs a network.
-	fetchDir = private + "/methods"
-)
+// fetchDir is where the manager is told to look for its helpers. It holds a stand-in for each that needs a network.
+const fetchDir = private + "/methods"
 
-// placeFetchers fills fetchDir. It runs before each apt, since a fix may have installed a method.
-func placeFetchers() error {
-	methods, err := os.ReadDir(aptMethods)
+// placeFetchers fills fetchDir. It runs before each call of the manager, since a fix may have installed a helper.
+func (b *Box) placeFetchers(helpers packages.Helpers) error {
+	methods, err := os.ReadDir(helpers.Dir)
 	if err != nil {
 		return err
 	}
-	local := []string{"file", "copy", "store", "rred", "cdrom", "gpgv", "sqv"}
+	b.helperDir = helpers.Dir
 	errs := []error{os.MkdirAll(fetchDir, 0o755)}
 	for _, method := range methods {
 		name, standIn := method.Name(), path.Join(fetchDir, method.Name())
 		if _, err := os.Lstat(standIn); err == nil {
 			continue
 		}
-		// A mirror method only picks a URL, and has apt fetch it.
-		if slices.Contains(local, name) || strings.HasPrefix(name, "mirror") {
-			errs = append(errs, os.Symlink(path.Join(aptMethods, name), standIn))
-		} else {
+		if helpers.NeedsNetwork(name) {
 			errs = append(errs, os.WriteFile(standIn, []byte(standInScript), 0o755))
+		} else {
+			errs = append(errs, os.Symlink(path.Join(helpers.Dir, name), standIn))
 		}
 	}
 	return errors.Join(errs...)
 }
 
-// fetchStandIn joins its streams to those of the real method, which process 1 runs.
+// fetchStandIn joins its streams to those of the real helper, which process 1 runs.
 func fetchStandIn(method string, std Streams) error {
 	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: socketPath})
 	if err != nil {
@@ -55,7 +50,7 @@ func fetchStandIn(method string, std Streams) error {
 	if err := gob.NewEncoder(conn).Encode(call{Method: method, Env: os.Environ()}); err != nil {
 		return err
 	}
-	// apt says nothing until the method has greeted it, so its words cannot be taken for a part of the call.
+	// The manager says nothing until the helper has greeted it, so its words cannot be taken for a part of the call.
 	go func() {
 		_, _ = io.Copy(conn, std.In) // either end may hang up
 		_ = conn.CloseWrite()
@@ -64,9 +59,11 @@ func fetchStandIn(method string, std Streams) error {
 	return err
 }
 
-// serveFetch runs a method until apt is done with it. apt reports a method that dies.
-func serveFetch(c call, conn net.Conn) {
-	cmd := exec.Command(path.Join(aptMethods, path.Base(c.Method)))
+// serveFetch runs a helper until the manager is done with it. The manager reports one that dies.
+func (b *Box) serveFetch(c call, conn net.Conn) {
+	b.mu.Lock()
+	cmd := exec.Command(path.Join(b.helperDir, path.Base(c.Method)))
+	b.mu.Unlock()
 	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.WaitDelay = c.Env, conn, conn, time.Second
 	_ = runOnline(cmd)
 }

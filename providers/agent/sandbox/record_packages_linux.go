@@ -2,59 +2,60 @@ package sandbox
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"remedy/providers/system/packages"
+	"remedy/providers/system/packages/managers"
+
 	"golang.org/x/sys/unix"
 )
 
-// No fix, no package script and no hook of a package manager ever has a network. apt has its methods fetch for it.
-// dnf runs twice: with the host's network and no plugins, only to download, and then without a network, to install.
-
-func (b *Box) apt(c call) reply {
-	if err := placeFetchers(); err != nil {
-		return outcome(err)
-	}
-	run := runReal(append([]string{"-o", "Dir::Bin::Methods=" + fetchDir}, c.Args...)...)
-	switch first(c.operands("-o", "--option", "-c", "--config-file", "-t", "--target-release")) {
-	case "update":
-		return run
-	case "install", "reinstall", "upgrade", "dist-upgrade", "full-upgrade", "remove", "purge", "autoremove", "autopurge", "satisfy",
-		"build-dep":
-		if err := b.copyPackageFiles(c); err != nil {
+// packageManager lets a manager download, and gives no fix, package script or hook a network.
+func (b *Box) packageManager(c call) reply {
+	manager := managers.ByCommand(c.Tool)
+	split := manager.Split(c.Args, fetchDir)
+	if split.Helpers != nil {
+		if err := b.placeFetchers(*split.Helpers); err != nil {
 			return outcome(err)
 		}
 	}
-	run.Transaction = true
-	return run
+	if split.Online != nil {
+		if fetched := b.runTool(c, runOnline, split.Online); fetched.Status != 0 || split.Offline == nil {
+			return fetched
+		}
+	}
+	if split.Simulation != nil && b.root.smallOnly {
+		simulated := b.runTool(c, (*exec.Cmd).Run, split.Simulation.Args)
+		if err := copyPackageFiles(manager, split.Simulation.Affected(simulated.Out)); err != nil {
+			return outcome(err)
+		}
+	}
+	return reply{RunReal: true, Args: split.Offline, Transaction: split.Changes}
 }
 
-var plannedPackage = regexp.MustCompile(`(?m)^(?:Inst|Remv|Purg) (\S+)`)
-
-// copyPackageFiles copies the bound files of the packages that apt is about to replace or remove, so that it can.
-func (b *Box) copyPackageFiles(c call) error {
-	if !b.root.smallOnly {
-		return nil
-	}
-	query := []string{"--listfiles"}
-	for _, planned := range plannedPackage.FindAllStringSubmatch(b.runTool(c, (*exec.Cmd).Run, "--simulate").Out, -1) {
-		query = append(query, planned[1])
-	}
-	files, _ := exec.Command("dpkg-query", query...).Output() // it fails for those that are not installed yet
-	for name := range strings.SplitSeq(string(files), "\n") {
-		if e, err := statEntry(name); err == nil && e.Size > maxSmallSize && readOnly(name) && !readOnly(filepath.Dir(name)) {
-			if err := replaceByCopy(name, e); err != nil {
-				return err
+// copyPackageFiles copies the bound files of packages that are about to be replaced or removed, so that they can be.
+func copyPackageFiles(manager packages.Manager, names []string) error {
+	ctx := context.Background()
+	installed, err := manager.List(ctx)
+	for _, p := range installed {
+		if name, _, _ := strings.Cut(p.Name, ":"); !slices.Contains(names, name) {
+			continue
+		}
+		for _, file := range manager.Files(ctx, p.ID) {
+			e, missing := statEntry(file)
+			if missing == nil && e.Size > maxSmallSize && readOnly(file) && !readOnly(filepath.Dir(file)) {
+				err = errors.Join(err, replaceByCopy(file, e))
 			}
 		}
 	}
-	return nil
+	return err
 }
 
 func replaceByCopy(name string, e *Entry) error {
@@ -69,39 +70,12 @@ func replaceByCopy(name string, e *Entry) error {
 	return errors.Join(writeFrom(name, e.Mode, bound), e.applyTo(name))
 }
 
-func (b *Box) dnf(c call) reply {
-	var fetched reply
-	switch {
-	case c.has("makecache", "check-update", "check-upgrade"):
-		return b.download(c)
-	case c.has("install", "reinstall", "upgrade", "update", "downgrade", "swap", "groupinstall",
-		"in", "up", "localinstall", "distro-sync", "upgrade-minimal", "update-minimal", "groupupdate"):
-		fetched = b.download(c, "--downloadonly", "--assumeyes")
-	case c.has("remove", "erase", "rm", "autoremove", "groupremove"):
-		return reply{RunReal: true, Args: append([]string{"--disablerepo=*"}, c.Args...), Transaction: true}
-	case c.has("provides", "list", "info", "repoquery"):
-		return b.download(c)
-	default:
-		return runReal(c.Args...)
-	}
-	if fetched.Status != 0 {
-		return fetched
-	}
-	return reply{RunReal: true, Args: append([]string{"--cacheonly"}, c.Args...), Transaction: true}
-}
-
-// download runs dnf with the host's network. A plugin could do anything with that, so none is loaded.
-func (b *Box) download(c call, options ...string) reply {
-	return b.runTool(c, runOnline, append(options, "--noplugins")...)
-}
-
 // runTool runs the real tool by means of run. It lets go of b.mu meanwhile, since the tool may call recorders.
-func (b *Box) runTool(c call, run func(*exec.Cmd) error, options ...string) reply {
+func (b *Box) runTool(c call, run func(*exec.Cmd) error, args []string) reply {
 	b.mu.Unlock()
 	defer b.mu.Lock()
 	var out, problems bytes.Buffer
-	cmd := &exec.Cmd{Path: c.Real, Args: slices.Concat([]string{c.Tool}, c.Args, options), Dir: c.Dir, Env: c.Env, Stdout: &out,
-		Stderr: &problems}
+	cmd := &exec.Cmd{Path: c.Real, Args: append([]string{c.Tool}, args...), Dir: c.Dir, Env: c.Env, Stdout: &out, Stderr: &problems}
 	err := run(cmd)
 	if cmd.ProcessState == nil {
 		return failure(1, c.Tool+":", err.Error())

@@ -28,7 +28,7 @@ type call struct {
 	Dir   string
 	Env   []string
 	Input string
-	// Method is set, and no more but Env, in the call of a stand-in for one of apt's methods.
+	// Method is set, and no more but Env, in the call of a stand-in for a package manager's helper.
 	Method string
 }
 
@@ -153,7 +153,7 @@ func (b *Box) answer(conn net.Conn) {
 		return
 	}
 	if c.Method != "" {
-		serveFetch(c, conn)
+		b.serveFetch(c, conn)
 		return
 	}
 	_ = gob.NewEncoder(conn).Encode(b.dispatch(c)) // the caller may have been killed

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"remedy/providers/system/packages/managers"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -35,8 +37,9 @@ func recorders() map[string]recorder {
 	add((*Box).mountTool, "mount")
 	add((*Box).findmnt, "findmnt")
 	add((*Box).modules, "modprobe", "rmmod", "insmod")
-	add((*Box).apt, "apt-get", "apt")
-	add((*Box).dnf, "dnf", "yum")
+	for _, manager := range managers.All("/") {
+		add((*Box).packageManager, manager.Layout().Commands...)
+	}
 	add((*Box).nft, "nft")
 	add((*Box).firewallCmd, "firewall-cmd")
 	add((*Box).iptables, "iptables", "ip6tables")

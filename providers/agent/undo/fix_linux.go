@@ -11,6 +11,7 @@ import (
 
 	"remedy/config/scap"
 	"remedy/providers/journal"
+	"remedy/providers/system/fsys"
 	"remedy/providers/system/live"
 )
 
@@ -157,7 +158,7 @@ func (s *Store) fixes(ctx context.Context, checkpoints []*checkpoint) (all []*fi
 func (s *Store) loadFix(ctx context.Context, c *checkpoint, stem string) (f *fix, err error) {
 	f = &fix{checkpoint: c, stem: stem}
 	switch {
-	case exists(stem + changesSuffix):
+	case fsys.Taken(stem + changesSuffix):
 		err = f.loadChanges()
 	case c.Format == wholeCheckpoints:
 		err = s.loadWholeCheckpoint(ctx, f, nil)

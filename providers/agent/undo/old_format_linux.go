@@ -9,6 +9,7 @@ import (
 	"remedy/config/scap"
 	"remedy/planner/platform"
 	"remedy/providers/journal"
+	"remedy/providers/system/fsys"
 	"remedy/providers/system/live"
 )
 
@@ -31,14 +32,14 @@ type oldChange struct {
 // loadWholeCheckpoint fills in the one fix of such a checkpoint. If its run died, it is compared with the host as it is now.
 func (s *Store) loadWholeCheckpoint(ctx context.Context, f *fix, pack *pack) error {
 	c := f.checkpoint
-	f.Blind, f.Requests.Unknown = !c.Watched || exists(c.file(oldBlindFile)), true
+	f.Blind, f.Requests.Unknown = !c.Watched || fsys.Taken(c.file(oldBlindFile)), true
 	after, err := journal.Load[system](c.file(oldAfterFile))
 	switch {
 	case err == nil:
 		f.each = func(yield func(fileChange) error) error { return s.readOldChanges(c, yield) }
 	case !missing(err):
 		return err
-	case !exists(c.file(oldWorkedFile)):
+	case !fsys.Taken(c.file(oldWorkedFile)):
 		f.each, after = func(func(fileChange) error) error { return nil }, c.Before
 	default:
 		f.each = func(yield func(fileChange) error) error { return s.compareOld(f, pack, yield) }

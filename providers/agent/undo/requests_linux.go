@@ -16,6 +16,7 @@ import (
 	"remedy/providers/journal"
 	"remedy/providers/system/live"
 	"remedy/providers/system/packages"
+	"remedy/providers/system/packages/managers"
 )
 
 // notes is what a fix's log says beside images. Each note adds to those before it.
@@ -157,9 +158,9 @@ func (r *Recording) recordConnect(ctx context.Context, call filecalls.Call) (err
 // requestsOf says what a program that talks to systemd or the system bus wants, and whether that changes anything.
 func requestsOf(program string, args []string) (asked requests, changes bool) {
 	// These use the bus only to open a session, to hold off a shutdown, or to tell of a transaction.
-	bystanders := []string{"su", "sudo", "runuser", "apt", "apt-get", "dpkg", "rpm", "dnf", "yum"}
+	bystander := slices.Contains([]string{"su", "sudo", "runuser"}, program) || managers.Runs(program)
 	if program != "systemctl" {
-		return requests{Unknown: true}, !slices.Contains(bystanders, program) && !slices.Contains(args, "org.freedesktop.PackageKit")
+		return requests{Unknown: true}, !bystander && !slices.Contains(args, "org.freedesktop.PackageKit")
 	}
 	takesValue := strings.Fields(`-t -p -P -s -H -M -n -o --type --property --state --signal --job-mode --kill-whom --kill-who
 		--preset-mode --lines --output --what`)

@@ -10,6 +10,7 @@ import (
 
 	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
+	"remedy/providers/system/fsys"
 	"remedy/providers/system/live"
 	"remedy/providers/system/packages"
 	"remedy/providers/system/packages/managers"
@@ -26,10 +27,10 @@ func (s *Store) Seal(ctx context.Context, run journal.RunID) (repairs []string, 
 	}
 	c := last(all)
 	stems, err := c.stems()
-	if c.Format == wholeCheckpoints && !exists(c.file(oldAfterFile)) {
+	if c.Format == wholeCheckpoints && !fsys.Taken(c.file(oldAfterFile)) {
 		stems = []string{c.file("all")}
 	}
-	stems = slices.DeleteFunc(stems, func(stem string) bool { return exists(stem + changesSuffix) })
+	stems = slices.DeleteFunc(stems, func(stem string) bool { return fsys.Taken(stem + changesSuffix) })
 	// Where every write was watched, an undo takes the package manager back to before it started.
 	if len(stems) > 0 && !c.Watched {
 		repairs = s.RepairPackages(ctx)
@@ -62,7 +63,7 @@ func (s *Store) RepairPackages(ctx context.Context) (repairs []string) {
 
 // seal turns a fix's log into its changes, unless that has been done.
 func (s *Store) seal(ctx context.Context, c *checkpoint, stem string) error {
-	if exists(stem + changesSuffix) {
+	if fsys.Taken(stem + changesSuffix) {
 		return nil
 	}
 	if err := s.openPack(c); err != nil {

@@ -16,6 +16,7 @@ import (
 	"remedy/providers/agent/filecalls"
 	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
+	"remedy/providers/system/fsys"
 	"remedy/providers/system/live"
 )
 
@@ -41,7 +42,7 @@ func (s *Store) runsDir() string                 { return s.root.join(journal.Ho
 func (s *Store) runDir(run journal.RunID) string { return filepath.Join(s.runsDir(), string(run)) }
 
 // Holds reports whether the run's before-images are there.
-func (s *Store) Holds(run journal.RunID) bool { return run.Check() == nil && exists(s.runDir(run)) }
+func (s *Store) Holds(run journal.RunID) bool { return run.Check() == nil && fsys.Taken(s.runDir(run)) }
 
 // Discard deletes a run's before-images.
 func (s *Store) Discard(run journal.RunID) error {

@@ -85,7 +85,8 @@ func (p *part) ruleNames() []scap.RuleID {
 func (u *undoing) plan(ctx context.Context) (err error) {
 	u.stays, u.written = map[scap.RuleID]string{}, unflushed{root: u.root}
 	u.boot, err = live.BootID()
-	if err = errors.Join(err, u.rests.load(u.store)); err != nil {
+	err = errors.Join(err, u.rests.load(u.store))
+	if err != nil {
 		return err
 	}
 	// Leaving one rule in place can put its lines in the way of another, so go round until none is left out.

@@ -21,7 +21,8 @@ type describer struct {
 func (e *Evaluator) describer() *describer { return &describer{Evaluator: e, budget: maxDerivation} }
 
 func (d *describer) object(object *oval.Object) string {
-	if d.budget--; d.budget < 0 {
+	d.budget--
+	if d.budget < 0 {
 		return cmp.Or(meaningful(object.Comment), noun(object.Kind))
 	}
 	if object.Set != nil {

@@ -113,11 +113,13 @@ func (e *Evaluator) criteria(node *oval.Criteria) (outcome compare.Outcome) {
 		for _, child := range node.Children {
 			result := e.criteria(child)
 			cause = worse(cause, result.Cause)
-			if tally.Add(result); tally.Settled(node.Operator) {
+			tally.Add(result)
+			if tally.Settled(node.Operator) {
 				break
 			}
 		}
-		if outcome = tally.Operator(node.Operator); outcome.Result == compare.Error {
+		outcome = tally.Operator(node.Operator)
+		if outcome.Result == compare.Error {
 			outcome.Cause = worse(outcome.Cause, cause)
 		}
 	}

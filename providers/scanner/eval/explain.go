@@ -89,7 +89,8 @@ func operatorOf(operator oval.Operator) state.Operator {
 
 // meaningful returns a comment on one line, or "" if it is a single word, such as an identifier.
 func meaningful(comment string) string {
-	if comment = oneLine(comment); strings.Contains(comment, " ") {
+	comment = oneLine(comment)
+	if strings.Contains(comment, " ") {
 		return comment
 	}
 	return ""

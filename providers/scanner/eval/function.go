@@ -71,7 +71,8 @@ func product(operands []values, join func(a, b string) (string, error)) ([]strin
 				if err != nil {
 					return nil, err
 				}
-				if size += len(joined); len(next) == maxValues || size > maxValueBytes {
+				size += len(joined)
+				if len(next) == maxValues || size > maxValueBytes {
 					return nil, errTooMany
 				}
 				next = append(next, joined)
@@ -137,7 +138,8 @@ func (e *Evaluator) mapEach(c *oval.Component, texts []string) ([]string, error)
 	mapped := make([]string, len(texts))
 	for i, text := range texts {
 		var err error
-		if mapped[i], err = e.mapOne(c, text); err != nil {
+		mapped[i], err = e.mapOne(c, text)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -170,7 +172,8 @@ func (e *Evaluator) mapOne(c *oval.Component, text string) (string, error) {
 
 // substring counts bytes from 1. A negative length means the rest.
 func substring(text string, start, length int64) (string, error) {
-	if start = max(start, 1); start > int64(len(text)) {
+	start = max(start, 1)
+	if start > int64(len(text)) {
 		return "", errors.New("the start is past the end of the text")
 	}
 	text = text[start-1:]

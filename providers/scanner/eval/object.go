@@ -96,7 +96,8 @@ func (e *Evaluator) query(from source) (*probe.Query, collection) {
 		filters = slices.Concat(filters, from.within.Filters)
 	}
 	var blind error
-	if query.Filters, blind = e.filters(filters); blind != nil {
+	query.Filters, blind = e.filters(filters)
+	if blind != nil {
 		return nil, collection{flag: failed, cause: blind}
 	}
 	return query, result
@@ -185,7 +186,8 @@ func (e *Evaluator) filtered(found collection, filters []oval.Filter) collection
 
 // with replaces the items. A complete collection of none does not exist.
 func (c collection) with(items []probe.Item) collection {
-	if c.items = items; c.flag == complete && len(items) == 0 {
+	c.items = items
+	if c.flag == complete && len(items) == 0 {
 		c.flag = absent
 	}
 	return c

@@ -76,7 +76,8 @@ func (m *matcher) match(item *probe.Item) compare.Outcome {
 	var buffer [4]probe.Field
 	for i := range m.entities {
 		entity := &m.entities[i]
-		if tally.Add(m.matchFields(entity, item.AppendNamed(buffer[:0], entity.Name))); tally.Settled(m.operator) {
+		tally.Add(m.matchFields(entity, item.AppendNamed(buffer[:0], entity.Name)))
+		if tally.Settled(m.operator) {
 			break
 		}
 	}

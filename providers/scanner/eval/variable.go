@@ -101,7 +101,8 @@ func (e *Evaluator) function(c *oval.Component) values {
 		operands = []values{{}}
 	}
 	var err error
-	if result.texts, result.datatype, err = e.apply(c, operands); err == nil && tooMany(result.texts) {
+	result.texts, result.datatype, err = e.apply(c, operands)
+	if err == nil && tooMany(result.texts) {
 		err = errTooMany
 	}
 	if err != nil {
@@ -147,7 +148,8 @@ func (e *Evaluator) objectComponent(c *oval.Component) values {
 	var fields []probe.Field
 	for i := range found.items {
 		item := &found.items[i]
-		if fields = item.AppendNamed(fields[:0], c.Field); len(fields) == 0 {
+		fields = item.AppendNamed(fields[:0], c.Field)
+		if len(fields) == 0 {
 			return result.fail(fmt.Errorf("what was found has no %s", c.Field))
 		}
 		for _, field := range fields {

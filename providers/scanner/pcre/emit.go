@@ -168,7 +168,8 @@ func (e *emitter) set(s runeSet) {
 		s = s.negated()
 	}
 	for _, r := range s {
-		if e.char(r.lo); r.hi > r.lo {
+		e.char(r.lo)
+		if r.hi > r.lo {
 			e.WriteByte('-')
 			e.char(r.hi)
 		}

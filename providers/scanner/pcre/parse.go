@@ -68,7 +68,8 @@ func (p *parser) next() rune {
 // until consumes the text up to and including end, and returns it without end.
 func (p *parser) until(end string) string {
 	text, rest, found := strings.Cut(p.rest, end)
-	if p.rest = rest; !found {
+	p.rest = rest
+	if !found {
 		p.fail("missing " + end)
 	}
 	return text
@@ -148,7 +149,8 @@ func (p *parser) item() *node {
 	if atom == nil {
 		return nil
 	}
-	if p.skipBlanks(); p.quoting {
+	p.skipBlanks()
+	if p.quoting {
 		return atom
 	}
 	least, most, ok := p.quantifier()
@@ -159,7 +161,8 @@ func (p *parser) item() *node {
 		return p.fail("nothing to repeat")
 	}
 	repeat := &node{op: opRepeat, min: least, max: most, subs: []*node{atom}}
-	if p.skipBlanks(); !p.quoting && p.eat("+") {
+	p.skipBlanks()
+	if !p.quoting && p.eat("+") {
 		return &node{op: opAtomic, subs: []*node{repeat}}
 	}
 	repeat.lazy = (!p.quoting && p.eat("?")) != p.has(ungreedy)

@@ -20,7 +20,8 @@ func (p *parser) class() *node {
 		}
 		set = append(set, p.classItem()...)
 	}
-	if set = set.merged(); negate {
+	set = set.merged()
+	if negate {
 		set = set.negated()
 	}
 	if len(set) == 1 && set[0].lo == set[0].hi {
@@ -39,7 +40,8 @@ func (p *parser) classItem() runeSet {
 		var endsInSet bool
 		for p.skipQuotes() {
 		}
-		if hi, _, endsInSet = p.classAtom(); isSet || endsInSet || hi < lo {
+		hi, _, endsInSet = p.classAtom()
+		if isSet || endsInSet || hi < lo {
 			p.fail("invalid range in class")
 		}
 	}
@@ -57,7 +59,8 @@ func (p *parser) classAtom() (c rune, set runeSet, isSet bool) {
 	switch c = p.next(); {
 	case p.quoting:
 	case c == '\\':
-		if set, isSet = p.escapedSet(); !isSet {
+		set, isSet = p.escapedSet()
+		if !isSet {
 			c = p.escapedChar()
 		}
 	case c == '[':

@@ -41,7 +41,8 @@ func (p *parser) group() *node {
 
 // enclosed reads the body of group n, under flags that last until its closing parenthesis.
 func (p *parser) enclosed(n *node, flags Flags) *node {
-	if p.depth++; p.depth > maxDepth {
+	p.depth++
+	if p.depth > maxDepth {
 		return p.fail("groups nested too deeply")
 	}
 	outer := p.flags
@@ -108,7 +109,8 @@ func (p *parser) flagGroup() *node {
 func (p *parser) backref(name string) *node {
 	n := &node{op: opBackref, text: name, fold: p.has(IgnoreCase)}
 	if number, err := strconv.Atoi(name); err == nil && name[0] != '+' {
-		if n.group = number; number < 0 {
+		n.group = number
+		if number < 0 {
 			n.group += p.groups + 1
 		}
 	}

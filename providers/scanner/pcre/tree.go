@@ -155,7 +155,8 @@ func literalPrefix(n *node) (prefix string, whole bool) {
 	case opConcat, opCapture, opAtomic:
 		for _, sub := range n.subs {
 			more, whole := literalPrefix(sub)
-			if prefix += more; !whole {
+			prefix += more
+			if !whole {
 				return prefix, false
 			}
 		}

@@ -27,7 +27,8 @@ func accountLines(ctx context.Context, h *Host, database string) ([]string, erro
 		var lines []string
 		for line := range strings.SplitSeq(text, "\n") {
 			line, _, _ = strings.Cut(line, "\x00")
-			if line = strings.TrimLeft(line, " \t\r"); line != "" && line[0] != '#' {
+			line = strings.TrimLeft(line, " \t\r")
+			if line != "" && line[0] != '#' {
 				lines = append(lines, line)
 			}
 		}
@@ -117,7 +118,8 @@ func shadowItem(line string) (Item, bool) {
 	for i, name := range []string{"chg_lst", "chg_allow", "chg_req", "exp_warn", "exp_inact", "exp_date", "flag"} {
 		number, err := int64(-1), error(nil)
 		if text := f[i+2]; text != "" {
-			if number, err = strconv.ParseInt(strings.TrimLeft(text, " \t"), 10, 64); err != nil {
+			number, err = strconv.ParseInt(strings.TrimLeft(text, " \t"), 10, 64)
+			if err != nil {
 				return Item{}, false
 			}
 		}

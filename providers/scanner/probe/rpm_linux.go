@@ -51,7 +51,8 @@ func (db rpmDatabase) query(ctx context.Context, h *Host, format string) (string
 	dir := path.Dir(db.files[0])
 	if h.Offline() {
 		var err error
-		if dir, err = os.MkdirTemp("", "remedy-rpmdb-"); err != nil {
+		dir, err = os.MkdirTemp("", "remedy-rpmdb-")
+		if err != nil {
 			return "", err
 		}
 		defer os.RemoveAll(dir)

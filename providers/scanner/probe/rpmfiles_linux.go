@@ -86,7 +86,8 @@ func parseRPMFile(record string) (rpmFile, error) {
 		return rpmFile{}, err
 	}
 	for i := range n {
-		if n[i], err = strconv.ParseInt(f[6+i], 10, 64); err != nil {
+		n[i], err = strconv.ParseInt(f[6+i], 10, 64)
+		if err != nil {
 			return rpmFile{}, err
 		}
 	}

@@ -114,7 +114,8 @@ func (v *rpmVerifier) addFiles(ctx context.Context, q *Query, p rpmPackage, file
 			continue
 		}
 		failed, undone, err := v.verify(file)
-		if err = errors.Join(err, ctx.Err()); err != nil {
+		err = errors.Join(err, ctx.Err())
+		if err != nil {
 			return err
 		}
 		q.Add(verifiedItem(p, file, failed, undone|v.omitted))

@@ -37,7 +37,10 @@ func (f *File) Lstat() (Stat, error) {
 	f.statted = true
 	if !f.listed {
 		f.stat, f.statErr = f.host.Lstat(f.Path())
-	} else if f.stat, f.statErr = lstatIn(f.parent, f.Name); f.statErr != nil {
+		return f.stat, f.statErr
+	}
+	f.stat, f.statErr = lstatIn(f.parent, f.Name)
+	if f.statErr != nil {
 		f.statErr = &fs.PathError{Op: "stat", Path: f.Path(), Err: f.statErr}
 	}
 	return f.stat, f.statErr

@@ -79,7 +79,8 @@ func (s *LiveSystemd) Properties(ctx context.Context, units, names []string) (ma
 	byUnit := make(map[string]map[string][]string, len(units))
 	err := s.session(ctx, func(ctx context.Context, conn *dbus.Conn) (err error) {
 		for _, unit := range units {
-			if byUnit[unit], err = unitProperties(ctx, conn.Object(systemdName, unitPath(unit)), names); err != nil {
+			byUnit[unit], err = unitProperties(ctx, conn.Object(systemdName, unitPath(unit)), names)
+			if err != nil {
 				return fmt.Errorf("%s: %w", unit, err)
 			}
 		}
@@ -161,7 +162,8 @@ func (s *LiveSystemd) session(ctx context.Context, use func(context.Context, *db
 			s.conn, s.idle = conn, time.AfterFunc(systemdTimeout, func() { conn.Close() })
 		}
 		err = use(ctx, s.conn)
-		if s.idle.Reset(systemdIdle); err == nil || s.conn.Connected() {
+		s.idle.Reset(systemdIdle)
+		if err == nil || s.conn.Connected() {
 			break
 		}
 	}

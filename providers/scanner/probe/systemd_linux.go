@@ -97,7 +97,8 @@ func appendDependencies(ctx context.Context, h *Host, found []string, unit strin
 		if slices.Contains(found, dependency) {
 			continue
 		}
-		if found, err = appendDependencies(ctx, h, append(found, dependency), dependency); err != nil {
+		found, err = appendDependencies(ctx, h, append(found, dependency), dependency)
+		if err != nil {
 			return nil, err
 		}
 	}

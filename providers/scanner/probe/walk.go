@@ -121,7 +121,8 @@ func (w *walk) run() {
 
 func (w *walk) waitsAbove(dir string) bool {
 	for dir != "/" {
-		if dir = path.Dir(dir); w.waiting[dir] != nil {
+		dir = path.Dir(dir)
+		if w.waiting[dir] != nil {
 			return true
 		}
 	}

@@ -27,7 +27,8 @@ func (m machine) session(ctx context.Context, do func(*virt.Libvirt, virt.Domain
 			return
 		}
 		domain, err := daemon.DomainLookupByName(m.domain)
-		if err = cmp.Or(err, ctx.Err()); err == nil {
+		err = cmp.Or(err, ctx.Err())
+		if err == nil {
 			err = do(daemon, domain)
 		}
 		_ = daemon.Disconnect() // the outcome is already known

@@ -50,6 +50,8 @@ func (e *Editor) apply(ctx context.Context, change edit.Change) error {
 		return addAuditRule(change)
 	case edit.Unit:
 		return e.unit(ctx, change)
+	case edit.Installation:
+		return e.install(ctx, change.Packages...)
 	case edit.Removal:
 		return e.remove(ctx, change)
 	case edit.Access:

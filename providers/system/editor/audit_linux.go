@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"remedy/planner/edit"
+	"remedy/providers/system/fsys"
 )
 
 const (
@@ -30,7 +31,7 @@ func addAuditRule(a edit.Audit) error {
 		home, first, files = auditRulesFile, auditRulesFile, auditRulesFile
 	}
 	matches := 0
-	err = rewriteEach(glob(files), func(line string) string {
+	err = rewriteEach(fsys.Glob(files), func(line string) string {
 		if wanted.MatchString(line) {
 			matches++
 		} else if control := auditControl.FindString(a.Line); control != "" && control == auditControl.FindString(strings.TrimSpace(line)) {

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"remedy/providers/system/fsys"
 )
 
 var (
@@ -23,7 +25,7 @@ type AuditLoad struct {
 
 // ReadAuditLoad joins the files as augenrules does: in the order of ls -v, and with the last -e at the very end.
 func ReadAuditLoad() (AuditLoad, error) {
-	files := glob(auditRulesDir + "*.rules")
+	files := fsys.Glob(auditRulesDir + "*.rules")
 	if loadsOneAuditFile() {
 		files = []string{auditRulesFile}
 	}
@@ -61,7 +63,7 @@ func firstRefused(rules []Assignment) (index int, why string) {
 			return len(rules), ""
 		case seen[rule] != "":
 			return i, "which repeats " + seen[rule]
-		case watched != nil && !exists(filepath.Dir(filepath.Clean(watched[1]))):
+		case watched != nil && !fsys.Exists(filepath.Dir(filepath.Clean(watched[1]))):
 			return i, "which watches a path in a directory that does not exist"
 		case strings.HasPrefix(rule, "-w ") || strings.HasPrefix(rule, "-a "):
 			seen[rule] = line.Place

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"remedy/planner/edit"
+	"remedy/providers/system/fsys"
 	"remedy/providers/system/tool"
 )
 
@@ -17,7 +18,7 @@ const (
 )
 
 func hasAuthselect() bool {
-	return tool.Find("authselect") != "" && exists(authselectDir+"authselect.conf")
+	return tool.Find("authselect") != "" && fsys.Exists(authselectDir+"authselect.conf")
 }
 
 // changeThroughAuthselect changes arguments in the profile that the stacks are made from, since authselect refuses to
@@ -52,7 +53,7 @@ func (e *Editor) changeThroughAuthselect(ctx context.Context, p edit.PAM) error 
 		}
 		selected[0] = "custom/" + ownProfile
 	}
-	if err := rewriteEach(glob(authselectDir+selected[0]+"/system-auth", authselectDir+selected[0]+"/password-auth"), change); err != nil {
+	if err := rewriteEach(fsys.Glob(authselectDir+selected[0]+"/system-auth", authselectDir+selected[0]+"/password-auth"), change); err != nil {
 		return err
 	}
 	return e.Run(ctx, append([]string{"authselect", "select", "--quiet"}, selected...)...)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"remedy/planner/edit"
+	"remedy/providers/system/fsys"
 	"remedy/providers/system/tool"
 )
 
@@ -22,7 +23,7 @@ func (e *Editor) kernelArgument(ctx context.Context, k edit.KernelArgument) erro
 		return e.Run(ctx, "grubby", "--update-kernel=ALL", "--args="+wanted)
 	}
 	assigned := false
-	err := rewriteEach(glob(grubDefaults, grubDefaults+".d/*.cfg"), func(line string) string {
+	err := rewriteEach(fsys.Glob(grubDefaults, grubDefaults+".d/*.cfg"), func(line string) string {
 		m := commandLine.FindStringSubmatch(line)
 		if m == nil {
 			return line

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"remedy/planner/edit"
+	"remedy/providers/system/fsys"
 	"remedy/providers/system/passwd"
 )
 
@@ -22,7 +23,7 @@ func applyFile(f edit.File) error {
 // allowJobOwners makes cron.allow or at.allow. Once it exists, whoever is not in it can no longer manage their jobs,
 // and with some crons their jobs no longer run.
 func allowJobOwners(path string) error {
-	if exists(path) {
+	if fsys.Exists(path) {
 		return nil
 	}
 	u, err := readUsers()
@@ -50,7 +51,7 @@ func allowJobOwners(path string) error {
 }
 
 func cronOwners() (names []string) {
-	for _, path := range glob("/var/spool/cron/*", "/var/spool/cron/crontabs/*", "/var/spool/cron/tabs/*") {
+	for _, path := range fsys.Glob("/var/spool/cron/*", "/var/spool/cron/crontabs/*", "/var/spool/cron/tabs/*") {
 		if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() && !strings.HasPrefix(info.Name(), "tmp.") {
 			names = append(names, info.Name())
 		}
@@ -59,7 +60,7 @@ func cronOwners() (names []string) {
 }
 
 func atOwners(u *users) (names []string) {
-	for _, path := range glob("/var/spool/cron/atjobs/[a-zA-Z=]*", "/var/spool/at/[a-zA-Z=]*") {
+	for _, path := range fsys.Glob("/var/spool/cron/atjobs/[a-zA-Z=]*", "/var/spool/at/[a-zA-Z=]*") {
 		var job unix.Stat_t
 		if unix.Lstat(path, &job) != nil || job.Mode&unix.S_IFMT != unix.S_IFREG {
 			continue

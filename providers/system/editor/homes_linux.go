@@ -12,6 +12,7 @@ import (
 
 	"remedy/config/base/subtree"
 	"remedy/planner/edit"
+	"remedy/providers/system/fsys"
 	"remedy/providers/system/passwd"
 )
 
@@ -53,7 +54,7 @@ func (e *Editor) homes(ctx context.Context, h edit.Homes) error {
 		case !u.isPerson(person):
 		case h.Change != edit.HomeExists:
 			err = errors.Join(err, e.giveHome(person, u.ownHome(person), h.Change))
-		case exists(person.Home) || e.spares(person.Name, person.Home):
+		case fsys.Exists(person.Home) || e.spares(person.Name, person.Home):
 		case !u.ownHome(person):
 			e.leave(person.Home, notAHome)
 		default:

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"remedy/planner/edit"
+	"remedy/providers/system/fsys"
 )
 
 // ownSysctls sorts after the files that packages and people usually make.
@@ -47,12 +48,12 @@ func (e *Editor) sysctl(ctx context.Context, s edit.Sysctl) error {
 		return err
 	}
 	// ufw applies its own file whenever it starts, which is after systemd has applied the others.
-	others := glob("/etc/sysctl.conf", "/etc/ufw/sysctl.conf", "/etc/sysctl.d/*.conf", "/run/sysctl.d/*.conf", "/usr/local/lib/sysctl.d/*.conf")
+	others := fsys.Glob("/etc/sysctl.conf", "/etc/ufw/sysctl.conf", "/etc/sysctl.d/*.conf", "/run/sysctl.d/*.conf", "/usr/local/lib/sysctl.d/*.conf")
 	if err := rewriteEach(others, silence); err != nil {
 		return err
 	}
 	if s.Packaged {
-		if err := e.divertEach(ctx, glob("/usr/lib/sysctl.d/*.conf"), silence); err != nil {
+		if err := e.divertEach(ctx, fsys.Glob("/usr/lib/sysctl.d/*.conf"), silence); err != nil {
 			return err
 		}
 	}
@@ -74,7 +75,7 @@ func (e *Editor) divertEach(ctx context.Context, paths []string, change func(lin
 		if slices.Equal(before, after) {
 			continue
 		}
-		if shipped := path + ".distrib"; !exists(shipped) {
+		if shipped := path + ".distrib"; !fsys.Exists(shipped) {
 			if err := e.Run(ctx, "dpkg-divert", "--quiet", "--local", "--rename", "--divert", shipped, "--add", path); err != nil {
 				return err
 			}
@@ -91,7 +92,7 @@ func disableModule(m edit.Module) error {
 		return strings.ReplaceAll(name, "-", "_") == strings.ReplaceAll(m.Name, "-", "_")
 	}
 	// Of several install lines, modprobe obeys the first.
-	err := rewriteEach(glob("/etc/modprobe.d/*.conf"), func(line string) string {
+	err := rewriteEach(fsys.Glob("/etc/modprobe.d/*.conf"), func(line string) string {
 		w := words(line)
 		if len(w) > 2 && w[0] == "install" && same(w[1]) && (len(w) > 3 || !strings.HasSuffix(w[2], "/false") && !strings.HasSuffix(w[2], "/true")) {
 			return commentOut(line)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"remedy/config/base/subtree"
+	"remedy/providers/system/fsys"
 )
 
 // readLines returns the lines of a file without their newlines. What is missing, or is no regular file, has none.
@@ -64,7 +65,7 @@ func writeLines(path string, mode fs.FileMode, lines []string) error {
 	if len(lines) > 0 {
 		text = strings.Join(lines, "\n") + "\n"
 	}
-	if !exists(path) {
+	if !fsys.Exists(path) {
 		if err := create(path, mode); err != nil {
 			return err
 		}
@@ -76,7 +77,8 @@ func writeLines(path string, mode fs.FileMode, lines []string) error {
 	if err != nil {
 		return err
 	}
-	if _, err = file.WriteString(text); err == nil {
+	_, err = file.WriteString(text)
+	if err == nil {
 		err = file.Truncate(int64(len(text)))
 	}
 	return errors.Join(err, file.Close())
@@ -95,18 +97,13 @@ func create(path string, mode fs.FileMode) error {
 }
 
 func makeDir(dir string) error {
-	if exists(dir) {
+	if fsys.Exists(dir) {
 		return nil
 	}
 	if err := errors.Join(makeDir(filepath.Dir(dir)), os.Mkdir(dir, 0o755)); err != nil {
 		return err
 	}
 	return os.Chmod(dir, 0o755)
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }
 
 // packaged reports whether a path is, or links to, a file that belongs to a package and is no configuration file.
@@ -117,19 +114,6 @@ func packaged(path string) bool {
 	return subtree.Within(path, "/usr") && !subtree.Within(path, "/usr/local") || subtree.Within(path, "/lib")
 }
 
-// glob lists what matches the patterns, in their order, each once.
-func glob(patterns ...string) (paths []string) {
-	for _, pattern := range patterns {
-		matches, _ := filepath.Glob(pattern) // a malformed pattern matches nothing
-		for _, match := range matches {
-			if !slices.Contains(paths, match) {
-				paths = append(paths, match)
-			}
-		}
-	}
-	return paths
-}
-
 // DropIns lists the *.conf files of a directory such as "sysctl.d" as systemd reads them: by name, and of one name
 // only that in the most local tree.
 func DropIns(dir string) []string {
@@ -137,7 +121,7 @@ func DropIns(dir string) []string {
 	for _, tree := range []string{"/etc", "/run", "/usr/local/lib", "/usr/lib"} {
 		patterns = append(patterns, filepath.Join(tree, dir, "*.conf"))
 	}
-	paths := glob(patterns...)
+	paths := fsys.Glob(patterns...)
 	slices.SortStableFunc(paths, func(a, b string) int { return strings.Compare(filepath.Base(a), filepath.Base(b)) })
 	return slices.CompactFunc(paths, func(a, b string) bool { return filepath.Base(a) == filepath.Base(b) })
 }

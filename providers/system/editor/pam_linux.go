@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"remedy/planner/edit"
+	"remedy/providers/system/fsys"
 	"remedy/providers/system/tool"
 )
 
@@ -58,7 +59,7 @@ func (e *Editor) pam(ctx context.Context, p edit.PAM) error {
 
 // sharedStacks are the files that the services' own include.
 func sharedStacks() []string {
-	stacks := glob("/etc/pam.d/common-*", "/etc/pam.d/system-auth", "/etc/pam.d/password-auth")
+	stacks := fsys.Glob("/etc/pam.d/common-*", "/etc/pam.d/system-auth", "/etc/pam.d/password-auth")
 	return slices.DeleteFunc(stacks, func(stack string) bool { return filepath.Ext(stack) != "" })
 }
 
@@ -107,9 +108,9 @@ func (e *Editor) enableModule(ctx context.Context, module edit.PAMModule) error 
 			return err
 		}
 	}
-	if !authselect && module == edit.Pwquality && tool.Find("apt-get") != "" &&
-		(!exists(profileDir+"pwquality") || len(glob("/var/cache/cracklib/cracklib_dict.pwd*")) == 0) {
-		if err := e.Run(ctx, "apt-get", "install", "-y", "libpam-pwquality"); err != nil {
+	if !authselect && module == edit.Pwquality && tool.Find("pam-auth-update") != "" &&
+		(!fsys.Exists(profileDir+"pwquality") || len(fsys.Glob("/var/cache/cracklib/cracklib_dict.pwd*")) == 0) {
+		if err := e.install(ctx, "libpam-pwquality"); err != nil {
 			return err
 		}
 	}

@@ -7,13 +7,14 @@ import (
 	"strings"
 
 	"remedy/planner/edit"
+	"remedy/providers/system/fsys"
 )
 
 var umaskCommand = regexp.MustCompile(`^([^#]*\bumask\s+)([0-7]+)\b(.*)$`)
 
 func applyUmask(u edit.Umask) error {
 	found := false
-	err := rewriteEach(glob(u.Paths...), func(line string) string {
+	err := rewriteEach(fsys.Glob(u.Paths...), func(line string) string {
 		m := umaskCommand.FindStringSubmatch(line)
 		if m == nil {
 			return line
@@ -42,7 +43,7 @@ var timeoutAssignment = regexp.MustCompile(`^([^#]*\bTMOUT=["']?)(\d+)\b(.*)$`)
 
 func applyTimeout(t edit.Timeout) error {
 	shortest := t.Seconds
-	err := rewriteEach(glob("/etc/profile", "/etc/profile.d/*.sh", "/etc/bashrc", "/etc/bash.bashrc"), func(line string) string {
+	err := rewriteEach(fsys.Glob("/etc/profile", "/etc/profile.d/*.sh", "/etc/bashrc", "/etc/bash.bashrc"), func(line string) string {
 		m := timeoutAssignment.FindStringSubmatch(line)
 		if m == nil {
 			return line

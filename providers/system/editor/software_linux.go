@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"remedy/planner/edit"
-	"remedy/providers/system/tool"
+	"remedy/providers/system/packages/managers"
 )
 
 func (e *Editor) unit(ctx context.Context, u edit.Unit) error {
@@ -23,15 +23,23 @@ func (e *Editor) unit(ctx context.Context, u edit.Unit) error {
 	return nil
 }
 
-func (e *Editor) remove(ctx context.Context, r edit.Removal) (err error) {
-	remove := []string{"dnf", "remove", "-y", "--noautoremove"}
-	if tool.Find("apt-get") != "" {
-		remove = []string{"apt-get", "remove", "-y"}
+func (e *Editor) install(ctx context.Context, names ...string) error {
+	manager, err := managers.Own()
+	if err != nil {
+		return err
+	}
+	return e.Run(ctx, append(manager.Layout().Install, names...)...)
+}
+
+func (e *Editor) remove(ctx context.Context, r edit.Removal) error {
+	manager, err := managers.Own()
+	if err != nil {
+		return err
 	}
 	// One at a time, since a name that no repository knows fails the whole command.
 	for _, name := range r.Packages {
 		if !e.spares(name) {
-			err = errors.Join(err, e.Run(ctx, append(remove, name)...))
+			err = errors.Join(err, e.Run(ctx, append(manager.Layout().Remove, name)...))
 		}
 	}
 	return err

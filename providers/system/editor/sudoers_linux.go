@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"remedy/planner/edit"
+	"remedy/providers/system/fsys"
 )
 
 const (
@@ -27,7 +28,7 @@ var (
 
 func (e *Editor) sudoers(s edit.Sudoers) error {
 	own, alreadySet := "Defaults "+s.Default, false
-	for _, path := range glob(sudoersFile, "/etc/sudoers.d/*") {
+	for _, path := range fsys.Glob(sudoersFile, "/etc/sudoers.d/*") {
 		err := rewrite(path, 0, func(lines []string) []string {
 			return mapEntries(lines, func(entry string) string {
 				switch {

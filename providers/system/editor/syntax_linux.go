@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"remedy/planner/edit"
+	"remedy/providers/system/fsys"
 )
 
 // assignment is a line that gives a key a value, in parts that join to the line.
@@ -76,9 +77,9 @@ func readConfiguration(s edit.Setting) (*configuration, error) {
 	case edit.Systemd:
 		files = append(files, DropIns(strings.TrimPrefix(s.Path, "/etc/")+".d")...)
 	case edit.Limits:
-		files = append(files, glob(strings.TrimSuffix(s.Path, ".conf")+".d/*.conf")...)
+		files = append(files, fsys.Glob(strings.TrimSuffix(s.Path, ".conf")+".d/*.conf")...)
 	case edit.Spaced:
-		files = append(glob(s.Path+".d/*.conf"), s.Path) // as pwquality reads them
+		files = append(fsys.Glob(s.Path+".d/*.conf"), s.Path) // as pwquality reads them
 	default:
 	}
 	c := &configuration{}
@@ -117,13 +118,14 @@ var includedName = regexp.MustCompile(`"[^"]*"|\S+`)
 
 func (c *configuration) include(s edit.Setting, names string, match string, depth int) error {
 	for _, pattern := range includedName.FindAllString(names, -1) {
-		if pattern = strings.Trim(pattern, `"`); !filepath.IsAbs(pattern) {
+		pattern = strings.Trim(pattern, `"`)
+		if !filepath.IsAbs(pattern) {
 			pattern = filepath.Join(filepath.Dir(s.Path), pattern)
 		}
 		if match == "" {
 			c.includes = append(c.includes, pattern)
 		}
-		for _, path := range glob(pattern) {
+		for _, path := range fsys.Glob(pattern) {
 			if err := c.read(s, path, match, depth); err != nil {
 				return err
 			}

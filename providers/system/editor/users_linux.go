@@ -9,9 +9,6 @@ import (
 	"remedy/providers/system/passwd"
 )
 
-// nobodyID is the id of the account and the group that stand for no one.
-const nobodyID = 65534
-
 // users is the host's local accounts. Those of a directory service are not the host's to change.
 type users struct {
 	accounts []passwd.Account
@@ -43,8 +40,7 @@ func readUsers() (*users, error) {
 func (u *users) isService(a passwd.Account) bool { return a.UID != 0 && a.UID < u.firstPerson }
 
 func (u *users) isPerson(a passwd.Account) bool {
-	shell := filepath.Base(a.Shell)
-	return a.UID >= u.firstPerson && a.UID != nobodyID && shell != "nologin" && shell != "false"
+	return a.UID >= u.firstPerson && a.UID != passwd.Nobody && passwd.IsLoginShell(a.Shell)
 }
 
 // uidOf returns the first of the names or numbers that the host has, or -1.
@@ -70,7 +66,7 @@ func firstID[T passwd.Account | passwd.Group](choices []string, all []T, identif
 
 // serviceIn names a service's account that is in the group, or is empty.
 func (u *users) serviceIn(gid int) string {
-	if gid == 0 || gid == nobodyID {
+	if gid == 0 || gid == passwd.Nobody {
 		return ""
 	}
 	for _, a := range u.accounts {

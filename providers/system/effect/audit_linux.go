@@ -8,6 +8,7 @@ import (
 
 	"remedy/planner/edit"
 	"remedy/providers/system/editor"
+	"remedy/providers/system/fsys"
 )
 
 // auditLoad is what happens when the audit rules are loaded.
@@ -64,7 +65,7 @@ func (j *Judge) auditRuleLoaded(rule []string) Answer {
 		return holds() // a container has no kernel of its own to ask
 	}
 	wanted := auditTermsOf(rule)
-	if wanted.path != "" && !exists(filepath.Dir(wanted.path)) {
+	if wanted.path != "" && !fsys.Exists(filepath.Dir(wanted.path)) {
 		return unknown() // there is nothing to watch
 	}
 	missing, found := wanted.calls, false

@@ -29,8 +29,3 @@ func variable(path, name string) (value string) {
 	}
 	return value
 }
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}

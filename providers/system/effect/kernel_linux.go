@@ -9,6 +9,7 @@ import (
 	"remedy/planner/edit"
 	"remedy/providers/system/editor"
 	"remedy/providers/system/fstab"
+	"remedy/providers/system/fsys"
 )
 
 // bootSysctls are the lines that set kernel parameters at boot, in the order in which they are applied.
@@ -46,7 +47,7 @@ func (j *Judge) sysctl(s edit.Sysctl) Answer {
 		}
 	}
 	// systemd reads that file only through a link in sysctl.d, which Debian 13 no longer has.
-	if exists("/run/systemd/system") && slices.ContainsFunc(editor.SysctlsIn("/etc/sysctl.conf"), sets) {
+	if fsys.Exists("/run/systemd/system") && slices.ContainsFunc(editor.SysctlsIn("/etc/sysctl.conf"), sets) {
 		return mendable("%s is set only in /etc/sysctl.conf, which nothing reads at boot", s.Key)
 	}
 	return unknown()
@@ -64,7 +65,8 @@ func (j *Judge) module(m edit.Module) Answer {
 		// Of several install lines, modprobe obeys the first.
 		if command, ok := strings.CutPrefix(strings.TrimSpace(line), "install "+name+" "); ok {
 			answer = holds()
-			if command, _, _ = strings.Cut(command, "#"); !slices.Contains([]string{"false", "true"}, path.Base(strings.TrimSpace(command))) ||
+			command, _, _ = strings.Cut(command, "#")
+			if !slices.Contains([]string{"false", "true"}, path.Base(strings.TrimSpace(command))) ||
 				len(strings.Fields(command)) != 1 {
 				answer = mendable("modprobe obeys an earlier line for %s, which runs %s", m.Name, j.quote(command))
 			}
@@ -72,7 +74,7 @@ func (j *Judge) module(m edit.Module) Answer {
 		}
 	}
 	// A container sees the modules of a kernel that is not its own.
-	if j.kernel && exists("/sys/module/"+name+"/initstate") && !exists("/run/systemd/container") {
+	if j.kernel && fsys.Exists("/sys/module/"+name+"/initstate") && !fsys.Exists("/run/systemd/container") {
 		return answer.and(awaitsBoot("the module %s is loaded, and stays so until it is removed or the host boots", m.Name))
 	}
 	return answer

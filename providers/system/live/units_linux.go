@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"remedy/providers/system/fsys"
 	"remedy/providers/system/tool"
 )
 
@@ -19,12 +20,7 @@ const (
 )
 
 // HasSystemd reports whether systemd manages the running system.
-func HasSystemd() bool { return exists("/run/systemd/system") }
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
+func HasSystemd() bool { return fsys.Taken("/run/systemd/system") }
 
 // Units lists the running units that someone chose to run.
 func Units(ctx context.Context) (Values, error) {
@@ -52,7 +48,7 @@ func onDemand(unit string) bool {
 		return slices.Contains([]string{"user", "user-runtime-dir", "getty", "serial-getty", "container-getty", "ssh", "sshd",
 			"systemd-coredump", "systemd-fsck"}, name)
 	}
-	return strings.HasPrefix(unit, "remedy-watchdog.") || exists("/run/systemd/transient/"+unit) ||
+	return strings.HasPrefix(unit, "remedy-watchdog.") || fsys.Taken("/run/systemd/transient/"+unit) ||
 		slices.Contains([]string{"dbus", "dbus-broker", "polkit", "packagekit", "fwupd", "NetworkManager-dispatcher",
 			"systemd-hostnamed", "systemd-timedated", "systemd-localed", "systemd-logind", "systemd-userdbd"}, name)
 }

@@ -25,7 +25,8 @@ func (r Records) parse(text string) table {
 	t, seen := table{records: map[string]string{}}, map[string]int{}
 	for _, record := range r.Split(text) {
 		key := r.Key(record)
-		if seen[key]++; seen[key] > 1 {
+		seen[key]++
+		if seen[key] > 1 {
 			key = fmt.Sprint(key, "\x00", seen[key])
 		}
 		t.keys, t.records[key] = append(t.keys, key), record
@@ -78,7 +79,8 @@ func (r Records) undoOne(before, after, now string) (record string, ok bool) {
 func Paragraphs(key func(paragraph string) string) Records {
 	return Records{Key: key, Split: func(text string) (all []string) {
 		for paragraph := range strings.SplitSeq(text, "\n\n") {
-			if paragraph = strings.Trim(paragraph, "\n"); paragraph != "" {
+			paragraph = strings.Trim(paragraph, "\n")
+			if paragraph != "" {
 				all = append(all, paragraph+"\n\n")
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"remedy/config/base/subtree"
+	"remedy/planner/platform"
 	"remedy/providers/system/merge"
 )
 
@@ -37,6 +38,13 @@ type Manager interface {
 	Install(ctx context.Context, mode Mode, packages ...Package) error
 	// Repair finishes a transaction that was cut short, and reports whether there was one.
 	Repair(ctx context.Context) (repaired bool, err error)
+	// Automatic names the packages that were installed only because others need them, if the manager can tell.
+	Automatic(ctx context.Context) (names []string, known bool)
+	// Shipped gives, in hex, the MD5 or SHA-256 digests of files as packages shipped them, that of path among them. To save
+	// time, it skips path, and any list of its own, for which isNew is false.
+	Shipped(ctx context.Context, path string, isNew func(file string) bool) []string
+	// Split says how a sandbox runs one of the Layout's Commands. helperDir takes the place of the Split's Helpers.Dir.
+	Split(args []string, helperDir string) Split
 }
 
 // Mode says whether a call changes the host.
@@ -62,6 +70,12 @@ type TextDatabase interface {
 type Layout struct {
 	// Name is the manager's key in before-images.
 	Name string
+	// Family is that of the systems which it belongs to.
+	Family platform.Family
+	// Commands are those by which a script installs packages.
+	Commands []string
+	// Install and Remove are the commands that edits run, with the packages' names added.
+	Install, Remove []string
 	// Programs are the names that its processes have in /proc.
 	Programs []string
 	// OnlyAsks reports whether one of those with these arguments changes no package, although it opens the database for writing.

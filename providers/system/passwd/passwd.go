@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path"
 	"strconv"
 	"strings"
 )
@@ -15,6 +16,14 @@ type Account struct {
 	UID, GID          int
 	// Shadow is nil for an account that has no line there.
 	Shadow *Shadow
+}
+
+// Nobody is the id of the account and the group that stand for no one.
+const Nobody = 65534
+
+// IsLoginShell is false for the programs that turn a login away.
+func IsLoginShell(shell string) bool {
+	return path.Base(shell) != "nologin" && path.Base(shell) != "false"
 }
 
 // Shadow has the fields of shadow(5) as they are written. One that is not set is empty.
@@ -57,8 +66,8 @@ func Read() (accounts []Account, groups []Group, err error) {
 }
 
 // records splits the lines that have at least so many fields. A missing file has none.
-func records(path string, fields int) (found [][]string, err error) {
-	text, err := os.ReadFile(path)
+func records(file string, fields int) (found [][]string, err error) {
+	text, err := os.ReadFile(file)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}

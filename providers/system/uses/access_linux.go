@@ -27,7 +27,8 @@ func as(id Identity, f func()) error {
 			done <- err
 			return
 		}
-		if err = errors.Join(unix.Setfsgid(id.GID), unix.Setfsuid(id.UID)); err == nil {
+		err = errors.Join(unix.Setfsgid(id.GID), unix.Setfsuid(id.UID))
+		if err == nil {
 			f()
 		}
 		// A thread that cannot become root again stays locked, and so ends with this goroutine.

@@ -13,6 +13,7 @@ import (
 
 	"remedy/planner/sid"
 	"remedy/planner/state"
+	"remedy/providers/system/fsys"
 	"remedy/providers/system/tool"
 )
 
@@ -81,7 +82,7 @@ func loggedInLately(ctx context.Context, name string) bool {
 		return true
 	}
 	// Where the journal is kept in memory, syslog's files go further back.
-	return slices.ContainsFunc(glob("/var/log/auth.log", "/var/log/auth.log.1", "/var/log/secure", "/var/log/secure-*[0-9]"),
+	return slices.ContainsFunc(fsys.Glob("/var/log/auth.log", "/var/log/auth.log.1", "/var/log/secure", "/var/log/secure-*[0-9]"),
 		func(log string) bool {
 			file, err := os.Open(log)
 			if err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"remedy/planner/sid"
 	"remedy/planner/state"
+	"remedy/providers/system/fsys"
 )
 
 // behaviour is something that nobody is known to rely on, but of whose end a reviewer should hear.
@@ -27,7 +28,7 @@ var (
 
 // tryLoginShells reads the settings that people notice.
 func tryLoginShells(context.Context) []Result {
-	lines := settings(append(loginShellFiles(), glob("/etc/profile.d/*.sh")...)...)
+	lines := settings(append(loginShellFiles(), fsys.Glob("/etc/profile.d/*.sh")...)...)
 	private := slices.ContainsFunc(lines, func(line string) bool {
 		match := umaskSetting.FindStringSubmatch(line)
 		if match == nil {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"remedy/planner/state"
+	"remedy/providers/system/fsys"
 	"remedy/providers/system/tool"
 )
 
@@ -29,10 +30,10 @@ func cronJobs() map[string][]string {
 	if tool.Find("crontab") == "" {
 		return jobs
 	}
-	for _, file := range glob(crontabFiles("*")...) {
+	for _, file := range fsys.Glob(crontabFiles("*")...) {
 		jobs[path.Base(file)] = append(jobs[path.Base(file)], settings(file)...)
 	}
-	for _, line := range settings(glob("/etc/crontab", "/etc/cron.d/*")...) {
+	for _, line := range settings(fsys.Glob("/etc/crontab", "/etc/cron.d/*")...) {
 		user := 5 // after the five fields of the time
 		if line[0] == '@' {
 			user = 1

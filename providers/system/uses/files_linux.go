@@ -12,6 +12,7 @@ import (
 
 	"remedy/planner/sid"
 	"remedy/planner/state"
+	"remedy/providers/system/fsys"
 )
 
 func (s *Survey) fileProbe() Probe {
@@ -101,9 +102,9 @@ func OthersFiles(changed string) (r Result, found bool) {
 		case slices.Contains(stores, dir) || strings.HasSuffix(dir, "/.local/share/containers") ||
 			strings.HasSuffix(dir, "/.local/share/docker"):
 			evidence = "it stores containers or VMs"
-		case exists(dir+"/PG_VERSION") || exists(dir+"/ibdata1") || exists(dir+"/WiredTiger"):
+		case fsys.Exists(dir+"/PG_VERSION") || fsys.Exists(dir+"/ibdata1") || fsys.Exists(dir+"/WiredTiger"):
 			evidence = "it holds a database"
-		case dir != "/usr" && exists(dir+"/etc/passwd") && (exists(dir+"/usr/bin") || exists(dir+"/bin")):
+		case dir != "/usr" && fsys.Exists(dir+"/etc/passwd") && (fsys.Exists(dir+"/usr/bin") || fsys.Exists(dir+"/bin")):
 			evidence = "it is the root of another system"
 		default:
 			continue

@@ -15,6 +15,8 @@ import (
 	"remedy/config/base/subtree"
 	"remedy/planner/platform"
 	"remedy/planner/state"
+	"remedy/providers/system/fsys"
+	"remedy/providers/system/passwd"
 )
 
 // These keep a survey small on a large host. Files that are alike are treated alike, so a sample finds most harm.
@@ -165,7 +167,7 @@ func ownSettings(u unitFacts) (files []string) {
 	unit, _, _ := strings.Cut(strings.TrimSuffix(u.get("Id"), ".service"), "@")
 	names := slices.Compact([]string{unit, cmp.Or(u.get("User"), unit)})
 	for _, name := range names {
-		for _, top := range glob("/etc/"+name, "/etc/"+name+".*") {
+		for _, top := range fsys.Glob("/etc/"+name, "/etc/"+name+".*") {
 			_ = filepath.WalkDir(top, func(file string, d fs.DirEntry, err error) error {
 				if len(files) >= maxSettingsOfUnit {
 					return fs.SkipAll
@@ -209,7 +211,6 @@ type grantees struct{ byUID, byGID map[int][]string }
 // grantees has a few members of each group, those that are known to be in use first.
 // Only those count in nogroup, which is where a distribution puts the accounts that need no group.
 func (s *Survey) grantees(db accountDB) grantees {
-	const noGroup = 65534
 	g := grantees{map[int][]string{}, map[int][]string{}}
 	var candidates []*entry
 	for _, a := range s.Accounts {
@@ -221,7 +222,7 @@ func (s *Survey) grantees(db accountDB) grantees {
 		}
 		g.byUID[e.UID] = []string{e.name}
 		for _, gid := range e.Groups {
-			if gid != 0 && (gid != noGroup || i < len(candidates)) && len(g.byGID[gid]) < maxMembers {
+			if gid != 0 && (gid != passwd.Nobody || i < len(candidates)) && len(g.byGID[gid]) < maxMembers {
 				g.byGID[gid] = append(g.byGID[gid], e.name)
 			}
 		}

@@ -17,6 +17,7 @@ import (
 	"remedy/planner/state"
 	"remedy/providers/system/editor"
 	"remedy/providers/system/fstab"
+	"remedy/providers/system/fsys"
 	"remedy/providers/system/tool"
 )
 
@@ -67,12 +68,12 @@ func moduleName(name string) string {
 
 func (k Kernel) surveyRouting() {
 	guests := ""
-	for _, link := range glob("/sys/class/net/*") {
+	for _, link := range fsys.Glob("/sys/class/net/*") {
 		name := path.Base(link)
 		switch {
-		case len(glob(link+"/brif/*")) > 0 || name == "docker0" || name == "podman0":
+		case len(fsys.Glob(link+"/brif/*")) > 0 || name == "docker0" || name == "podman0":
 			guests = "the host routes for the bridge " + name
-		case guests == "" && (exists(link+"/tun_flags") || slices.Contains(settings(link+"/uevent"), "DEVTYPE=wireguard")):
+		case guests == "" && (fsys.Exists(link+"/tun_flags") || slices.Contains(settings(link+"/uevent"), "DEVTYPE=wireguard")):
 			guests = "the host routes for the tunnel " + name
 		}
 	}

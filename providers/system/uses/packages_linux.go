@@ -28,35 +28,28 @@ func installed(ctx context.Context) (names []string, known bool) {
 	return slices.Compact(names), true
 }
 
-// surveyPackages knows only apt's. rpm does not record why a package was installed, and dnf tells only at the price
-// of writing its logs.
-func surveyPackages(ctx context.Context) (packages []Package) {
-	automatic, name := map[string]bool{}, ""
-	for _, line := range settings("/var/lib/apt/extended_states") {
-		if value, ok := strings.CutPrefix(line, "Package: "); ok {
-			name = value
-		} else if line == "Auto-Installed: 1" {
-			automatic[name] = true
+// surveyPackages lists those that were installed on purpose, where the manager can tell.
+func surveyPackages(ctx context.Context) (wanted []Package) {
+	for _, manager := range managers.All("/") {
+		automatic, known := manager.Automatic(ctx)
+		if !known {
+			continue
+		}
+		all, _ := manager.List(ctx) // a database that cannot be read shows no use
+		for _, p := range all {
+			keepsTime := slices.ContainsFunc(timeDaemons(), func(d timeDaemon) bool { return slices.Contains(d.packages, p.Name) })
+			name, _, _ := strings.Cut(p.Name, ":")
+			if p.Installed && !slices.Contains(automatic, name) && !keepsTime && slices.ContainsFunc(manager.Files(ctx, p.ID), isProgram) {
+				wanted = append(wanted, Package{p.Name, "it was installed on purpose"})
+			}
 		}
 	}
-	names, _ := installed(ctx)
-	for _, name := range names {
-		keepsTime := slices.ContainsFunc(timeDaemons(), func(d timeDaemon) bool { return slices.Contains(d.packages, name) })
-		if !automatic[name] && !keepsTime && hasProgram(name) {
-			packages = append(packages, Package{name, "it was installed on purpose"})
-		}
-	}
-	return packages
+	return wanted
 }
 
-// hasProgram is false for a library, and for a package that only stands for others.
-func hasProgram(name string) bool {
-	const info = "/var/lib/dpkg/info/"
-	return slices.ContainsFunc(settings(info+name+".list"), func(file string) bool {
-		return slices.ContainsFunc([]string{"/usr/bin", "/usr/sbin", "/bin", "/sbin", "/opt"}, func(dir string) bool {
-			return subtree.Below(file, dir)
-		})
-	})
+// isProgram is false for all the files of a library, and of a package that only stands for others.
+func isProgram(file string) bool {
+	return slices.ContainsFunc([]string{"/usr/bin", "/usr/sbin", "/bin", "/sbin", "/opt"}, func(dir string) bool { return subtree.Below(file, dir) })
 }
 
 func (s *Survey) tryPackages(ctx context.Context) (results []Result) {

@@ -3,8 +3,8 @@ package uses
 import (
 	"slices"
 	"strconv"
-	"strings"
 
+	"remedy/providers/system/fsys"
 	"remedy/providers/system/passwd"
 )
 
@@ -55,7 +55,7 @@ func (e *entry) hasPassword() bool {
 }
 
 func (e *entry) hasShell() bool {
-	return e.shell == "" || !strings.HasSuffix(e.shell, "/nologin") && !strings.HasSuffix(e.shell, "/false") && exists(e.shell)
+	return e.shell == "" || passwd.IsLoginShell(e.shell) && fsys.Exists(e.shell)
 }
 
 // expiry gives the first day, counted from 1970, on which PAM refuses the account, even with a key or for cron.

@@ -15,6 +15,7 @@ import (
 	"remedy/planner/sid"
 	"remedy/planner/state"
 	"remedy/providers/system/fstab"
+	"remedy/providers/system/fsys"
 )
 
 // unitFacts are the properties that systemctl shows. One that is a list has a value for each element.
@@ -43,7 +44,7 @@ func (u unitFacts) bySite() bool {
 }
 
 func showUnits(ctx context.Context, properties string, names ...string) (units []unitFacts) {
-	if len(names) == 0 || !exists("/run/systemd/system") {
+	if len(names) == 0 || !fsys.Exists("/run/systemd/system") {
 		return nil
 	}
 	const always = "--property=Id,LoadState,ActiveState,SubState,UnitFileState"
@@ -208,7 +209,7 @@ func (v Service) Try(units map[string]Unit) (results []Result) {
 			Detail: fmt.Sprintf("%s would be %s.", who, fate), Group: "service " + v.Name(),
 		})
 	}
-	add((v.Program == "" || exists(v.Program)) && (!known || u.Exists), ItsSoftware, "removed")
+	add((v.Program == "" || fsys.Exists(v.Program)) && (!known || u.Exists), ItsSoftware, "removed")
 	// Where no file defines the unit, or only a login started the program, a reboot leaves no trace of it.
 	results[0].EndsAtBoot = !u.Enabled
 	add(!known || v.OnDemand || u.Active, "its running process", "stopped")

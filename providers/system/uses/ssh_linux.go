@@ -15,6 +15,7 @@ import (
 
 	"remedy/planner/sid"
 	"remedy/planner/state"
+	"remedy/providers/system/fsys"
 )
 
 // SSHSettings is what sshd -T prints, by keyword in lower case.
@@ -53,7 +54,7 @@ type sshd struct {
 
 func newSSHD() *sshd {
 	d := &sshd{answers: map[string]SSHSettings{}}
-	for _, line := range settings(glob("/etc/ssh/sshd_config", "/etc/ssh/sshd_config.d/*")...) {
+	for _, line := range settings(fsys.Glob("/etc/ssh/sshd_config", "/etc/ssh/sshd_config.d/*")...) {
 		words := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t,!\"=", r) })
 		if len(words) > 1 && strings.EqualFold(words[0], "match") {
 			d.matched = append(d.matched, words[1:]...)

@@ -9,6 +9,7 @@ import (
 
 	"remedy/config/scap"
 	"remedy/planner/sid"
+	"remedy/providers/system/fsys"
 )
 
 var sudoersWord = regexp.MustCompile(`%?[\w.$-]+`)
@@ -16,7 +17,7 @@ var sudoersWord = regexp.MustCompile(`%?[\w.$-]+`)
 // sudoersWords has the names that sudoers may grant something to: the words before a rule's host, and an alias's members.
 func sudoersWords() map[string]bool {
 	words := map[string]bool{}
-	for _, line := range settings(glob("/etc/sudoers", "/etc/sudoers.d/*")...) {
+	for _, line := range settings(fsys.Glob("/etc/sudoers", "/etc/sudoers.d/*")...) {
 		if !strings.HasPrefix(line, "User_Alias") {
 			line, _, _ = strings.Cut(line, "=")
 		}

@@ -3,7 +3,6 @@ package uses
 import (
 	"context"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -93,20 +92,6 @@ func inParallel[T any](all []T, try func(T) []Result) []Result {
 func ask(ctx context.Context, args ...string) (string, error) {
 	result, err := tool.Command{Args: args, Timeout: time.Minute}.Run(ctx)
 	return result.Stdout, err
-}
-
-func exists(name string) bool {
-	_, err := os.Stat(name)
-	return err == nil
-}
-
-// glob lists the files that match any of the patterns, in the order of those.
-func glob(patterns ...string) (names []string) {
-	for _, pattern := range patterns {
-		matches, _ := filepath.Glob(pattern) // a bad pattern matches nothing
-		names = append(names, matches...)
-	}
-	return names
 }
 
 // maxSettingsSize is far above that of any file of settings.

@@ -8,6 +8,7 @@ import (
 
 	"remedy/planner/sid"
 	"remedy/planner/state"
+	"remedy/providers/system/fsys"
 )
 
 // Any time daemon will do, so one may take another's place if it asks the same servers.
@@ -37,7 +38,7 @@ var (
 
 // servers leaves out the pools that packages name by default.
 func (d timeDaemon) servers() (servers []string) {
-	for _, line := range settings(glob(d.files...)...) {
+	for _, line := range settings(fsys.Glob(d.files...)...) {
 		if list, ok := strings.CutPrefix(line, "NTP="); ok {
 			servers = append(servers, strings.Fields(list)...)
 		} else if f := strings.Fields(line); len(f) > 1 && (f[0] == "server" || f[0] == "pool") {

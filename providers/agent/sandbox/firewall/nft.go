@@ -128,7 +128,8 @@ func (n *nft) command(s []string) error {
 }
 
 func (n *nft) include(pattern string) error {
-	if n.depth++; n.depth > maxIncludeDepth {
+	n.depth++
+	if n.depth > maxIncludeDepth {
 		return fmt.Errorf("includes are nested more than %d deep", maxIncludeDepth)
 	}
 	defer func() { n.depth-- }()

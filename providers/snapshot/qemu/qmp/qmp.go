@@ -33,7 +33,8 @@ func Session(ctx context.Context, socket string, do func(*Monitor) error) error 
 		}
 		return fmt.Errorf("%s does not answer as a QMP socket (-qmp) that no other client holds: %w", socket, err)
 	}
-	if err = do(m); err != nil && ctx.Err() != nil {
+	err = do(m)
+	if err != nil && ctx.Err() != nil {
 		return ctx.Err()
 	}
 	return err
@@ -89,7 +90,8 @@ func (m *Monitor) Do(command string, arguments Arguments) error {
 func (m *Monitor) Human(line string) error {
 	printed, err := Query[string](m, "human-monitor-command", Arguments{"command-line": line})
 	for message := range strings.Lines(printed) {
-		if message = strings.TrimSpace(message); message != "" && !strings.HasPrefix(message, "warning:") {
+		message = strings.TrimSpace(message)
+		if message != "" && !strings.HasPrefix(message, "warning:") {
 			return fmt.Errorf("QEMU: %s", strings.TrimPrefix(strings.TrimSpace(printed), "Error: "))
 		}
 	}

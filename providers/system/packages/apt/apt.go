@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"remedy/planner/platform"
 	"remedy/providers/system/merge"
 	"remedy/providers/system/packages"
 	"remedy/providers/system/tool"
@@ -36,6 +37,10 @@ func (m Manager) path(name string) string { return filepath.Join(m.root, name) }
 func (Manager) Layout() packages.Layout {
 	return packages.Layout{
 		Name:        "dpkg",
+		Family:      platform.Debian,
+		Commands:    []string{"apt-get", "apt"},
+		Install:     []string{"apt-get", "install", "-y"},
+		Remove:      []string{"apt-get", "remove", "-y"},
 		Programs:    []string{"dpkg", "apt", "apt-get", "aptitude"},
 		OnlyAsks:    func([]string) bool { return false },
 		Database:    []string{StatusFile, StatusFile + "-new", updatesDir},

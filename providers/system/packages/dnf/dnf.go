@@ -9,7 +9,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
+	"remedy/planner/platform"
 	"remedy/providers/system/packages"
 	"remedy/providers/system/tool"
 )
@@ -43,6 +45,10 @@ func New(root string) Manager { return Manager{root} }
 func (Manager) Layout() packages.Layout {
 	return packages.Layout{
 		Name:        "rpm",
+		Family:      platform.RedHat,
+		Commands:    []string{"dnf", "yum"},
+		Install:     []string{command(), "install", "-y"},
+		Remove:      []string{command(), "remove", "-y", "--setopt=clean_requirements_on_remove=False"},
 		Programs:    []string{"rpm", "dnf", "dnf-3", "dnf4", "dnf5", "yum"},
 		OnlyAsks:    onlyAsks,
 		Database:    DatabaseDirs(),
@@ -51,6 +57,14 @@ func (Manager) Layout() packages.Layout {
 		Locks:       []string{"/var/lib/rpm/.rpm.lock"},
 	}
 }
+
+// command is yum on the releases that have no dnf.
+var command = sync.OnceValue(func() string {
+	if tool.Find("dnf") == "" && tool.Find("yum") != "" {
+		return "yum"
+	}
+	return "dnf"
+})
 
 func onlyAsks(args []string) bool {
 	return len(args) > 1 && filepath.Base(args[0]) == "rpm" && slices.ContainsFunc(args[1:], func(arg string) bool {
@@ -114,7 +128,7 @@ func (m Manager) Remove(ctx context.Context, mode packages.Mode, ids ...string) 
 
 // Install implements packages.Manager.
 func (m Manager) Install(ctx context.Context, mode packages.Mode, list ...packages.Package) error {
-	args := []string{"dnf", "--assumeyes", "--setopt=install_weak_deps=False", "--setopt=obsoletes=False"}
+	args := []string{command(), "--assumeyes", "--setopt=install_weak_deps=False", "--setopt=obsoletes=False"}
 	if m.root != "/" {
 		args = append(args, "--installroot", m.root)
 	}
@@ -130,3 +144,16 @@ func (m Manager) Install(ctx context.Context, mode packages.Mode, list ...packag
 
 // Repair implements packages.Manager. rpm's database is whole after any step.
 func (Manager) Repair(context.Context) (repaired bool, err error) { return false, nil }
+
+// Automatic implements packages.Manager. rpm does not record it, and dnf tells only at the price of writing its logs.
+func (Manager) Automatic(context.Context) (names []string, known bool) { return nil, false }
+
+// Shipped implements packages.Manager.
+func (m Manager) Shipped(ctx context.Context, path string, isNew func(string) bool) []string {
+	if !isNew(path) || m.database() == "" {
+		return nil
+	}
+	// It fails where no package owns the file.
+	out, _ := tool.Output(ctx, "rpm", "--root", m.root, "--query", "--queryformat", `[%{FILEDIGESTS}\n]`, "--file", path)
+	return strings.Fields(out)
+}

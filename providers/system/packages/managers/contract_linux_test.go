@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"remedy/config/base/shell"
 	"remedy/providers/lab"
 	"remedy/providers/system/packages"
 	"remedy/providers/system/packages/apt"
@@ -22,6 +23,8 @@ type subject struct {
 	setup        string
 	library, app string
 	config       string // a file of the library
+	pristine     string // a configuration file that nobody has changed
+	helperDir    string
 	list         string // prints the names of the installed packages, with the manager's own tools
 	check        string
 }
@@ -32,6 +35,7 @@ func TestApt(t *testing.T) {
 	}
 	s := subject{
 		manager: apt.New("/"), library: "rsyslog", app: "app", config: "/etc/rsyslog.conf",
+		pristine: "/etc/logrotate.d/rsyslog", helperDir: "/usr/lib/apt/methods",
 		setup: `apt-get install -y rsyslog; mkdir -p /run/app/DEBIAN
 			printf 'Package: app\nVersion: 1\nArchitecture: all\nDepends: rsyslog\nMaintainer: x\nDescription: x\n' >/run/app/DEBIAN/control
 			dpkg-deb -b /run/app; dpkg -i /run/app.deb`,
@@ -54,7 +58,7 @@ func TestDnf(t *testing.T) {
 		return
 	}
 	contract(t, subject{
-		manager: dnf.New("/"), library: "aide", app: "app", config: "/etc/aide.conf",
+		manager: dnf.New("/"), library: "aide", app: "app", config: "/etc/aide.conf", pristine: "/etc/aide.conf",
 		setup: `dnf -y install aide
 			printf 'Name: app\nVersion: 1\nRelease: 1\nSummary: x\nLicense: x\nBuildArch: noarch\nRequires: aide\n%%description\nx\n%%files\n' >/run/app.spec
 			rpmbuild --define '_rpmdir /run' -bb /run/app.spec; rpm -i /run/noarch/app-*.rpm`,
@@ -119,6 +123,30 @@ func contract(t *testing.T, s subject) {
 	}
 	if repaired, err := m.Repair(ctx); repaired || err != nil {
 		t.Errorf("Repair of a sound database: %t, %v", repaired, err)
+	}
+
+	layout := m.Layout()
+	if own, err := Own(); err != nil || own.Layout().Name != layout.Name || ByCommand(layout.Install[0]).Layout().Name != layout.Name {
+		t.Errorf("the host's own manager is %v: %v", own, err)
+	}
+	sh(shell.Join(append(layout.Remove, s.library)))
+	if installed()[s.library].Installed {
+		t.Error("the Layout's Remove leaves the package")
+	}
+	// A sandbox runs these, and only cuts off the network.
+	split := m.Split(append(layout.Install[1:], s.library), s.helperDir)
+	for _, args := range [][]string{split.Online, split.Offline} {
+		if args != nil {
+			sh(layout.Install[0] + " " + shell.Join(args))
+		}
+	}
+	if !split.Changes || installed()[s.library] != library {
+		t.Errorf("the package is not installed by %+v", split)
+	}
+	shipped := m.Shipped(ctx, s.pristine, func(string) bool { return true })
+	sums := strings.Fields(sh("md5sum " + s.pristine + "; sha256sum " + s.pristine))
+	if !slices.Contains(shipped, sums[0]) && !slices.Contains(shipped, sums[2]) {
+		t.Errorf("%s is not among the %d shipped files", s.pristine, len(shipped))
 	}
 }
 
