@@ -48,7 +48,32 @@ func TestVMBuiltinFixesPassTheirDrills(t *testing.T) {
 	wantDrillsToPass(t, c)
 }
 
-func TestVMFixRateCIS(t *testing.T) { wantFixRate(t, lab.VM(t, lab.QEMU), "cis_level2_server") }
+func TestVMFixRateCIS(t *testing.T) {
+	m := lab.VM(t, lab.QEMU)
+	wantFixRate(t, m, "cis_level2_server")
+	for _, b := range kernelBehaviours() {
+		if said, err := m.SSH(t.Context(), lab.Deploy, "set -e"+person+b.script); err != nil {
+			t.Errorf("%s: %v\n%s", b.name, err, said)
+		}
+	}
+}
+
+// kernelBehaviours are tried by an ordinary user, after a reboot.
+func kernelBehaviours() []behaviour {
+	return []behaviour{
+		{"redirects and source routes are ignored", `cd /proc/sys/net
+			refused grep -v '^0$' ipv4/conf/{all,default}/{accept_redirects,send_redirects,accept_source_route} ipv6/conf/all/accept_redirects`},
+		{"a process cannot be traced by another of its user's", `sleep 60 >/dev/null 2>&1 & trap "kill $!" EXIT
+			python3 -c 'import ctypes, sys; sys.exit(ctypes.CDLL(None).ptrace(16, int(sys.argv[1]), 0, 0) != -1)' $!`},
+		{"root cannot load a forbidden module", "refused " + withSudo("modprobe usb-storage") + "; refused " + withSudo("modprobe udf") +
+			"; refused grep -E '^(usb_storage|udf) ' /proc/modules"},
+		{"a socket loads no forbidden protocol", `refused python3 -c 'from socket import *; socket(AF_INET, SOCK_STREAM, IPPROTO_SCTP)'`},
+		{"nothing runs from scratch space", `for dir in /tmp /dev/shm; do cp /usr/bin/true $dir/mine; refused $dir/mine; done`},
+		{"a change of mode is audited", `touch audited; chmod 600 audited; for _ in $(seq 20); do sleep 1
+			if ` + withSudo("ausearch --input-logs --key perm_mod --file audited") + ` | grep -q "auid=$UID"; then exit 0; fi; done; exit 1`},
+		{"root cannot stop the audit", withSudo("auditctl -D") + " || true; " + withSudo("auditctl -l") + " | grep -q perm_mod"},
+	}
+}
 
 func TestVMFixRateANSSI(t *testing.T) {
 	m := lab.VM(t, lab.QEMU)
