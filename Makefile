@@ -26,7 +26,7 @@ build:
 
 demo: build lab-tools
 	go build -trimpath -o bin/labctl ./providers/lab/labctl
-	$(AS_ROOT) bin/labctl with bin/demo bash providers/lab/scripts/demo.sh bin/demo
+	$(AS_ROOT) bin/labctl with --web bin/demo bash providers/lab/scripts/demo.sh bin/demo
 
 test-short:
 	$(GOTEST) -trimpath -short ./...

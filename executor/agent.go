@@ -50,9 +50,10 @@ type Reader interface {
 	TryUses(ctx context.Context, survey uses.Survey) (uses.Attempt, error)
 }
 
-// Rehearser tries fixes in the sandbox.
+// Rehearser tries fixes, or their undo, in the sandbox.
 type Rehearser interface {
 	Rehearse(ctx context.Context, request agent.RehearseRequest, progress func(scap.RuleID)) (state.Rehearsal, error)
+	RehearseUndo(ctx context.Context, request agent.RehearseRequest, undo []wire.Selection, preview wire.Report) (state.UndoRehearsal, error)
 }
 
 // Fixer runs fixes on the host.

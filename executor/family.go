@@ -15,6 +15,7 @@ import (
 	"remedy/providers/agent/converge"
 	"remedy/providers/agent/wire"
 	"remedy/providers/snapshot"
+	"remedy/providers/system/uses"
 	"remedy/providers/transport"
 )
 
@@ -127,7 +128,7 @@ func (f *familyRun) change(ctx context.Context) *sid.Error {
 
 // fixAndExamine does all that comes before the reboot.
 func (f *familyRun) fixAndExamine(ctx context.Context) *sid.Error {
-	f.uses.excuses = leftToTheReboot
+	f.uses.excuses = func(r uses.Result, _ []uses.Result) bool { return r.LeftToTheReboot() }
 	defer func() { f.uses.excuses = nil }()
 	if err := f.applyFixes(ctx); err != nil {
 		return new(sid.FamilyApplyFailed.Errorf("%w", err))

@@ -222,10 +222,8 @@ func (e *Executor) rehearse(ctx context.Context, sandbox Rehearser, target plann
 		return &state.Rehearsal{Unavailable: "an offline root cannot be rehearsed"}, nil
 	}
 	e.progress(target.Name, state.Event{Kind: state.Rehearsing})
-	request := agent.RehearseRequest{Steps: steps, Verdicts: verdicts}
-	for _, check := range target.Healthchecks {
-		request.Healthchecks = append(request.Healthchecks, planner.Healthcheck(check, config.Text.Reveal))
-	}
+	request := toSurvive(target.Host)
+	request.Steps, request.Verdicts = steps, verdicts
 	rehearsal, err := sandbox.Rehearse(ctx, request, func(rule scap.RuleID) {
 		e.progress(target.Name, state.Event{Kind: state.Rehearsing, Rule: rule})
 	})
@@ -233,4 +231,12 @@ func (e *Executor) rehearse(ctx context.Context, sandbox Rehearser, target plann
 		rehearsal.Offered = offered
 	}
 	return &rehearsal, err
+}
+
+// toSurvive is the part of a rehearsal's request that says what must go on working.
+func toSurvive(host *config.Host) (request agent.RehearseRequest) {
+	for _, check := range host.Healthchecks {
+		request.Healthchecks = append(request.Healthchecks, planner.Healthcheck(check, config.Text.Reveal))
+	}
+	return request
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"remedy/config"
@@ -14,6 +15,7 @@ import (
 	"remedy/planner/state"
 	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
+	"remedy/providers/system/uses"
 )
 
 // RolledBack is the end of a rollback for one host.
@@ -65,6 +67,12 @@ func (r *rollbackRun) rollBack(ctx context.Context) rollout.Outcome {
 		r.finish(sid.RunInterrupted.Findingf("stopped before the host was started"))
 		return rollout.Untried
 	}
+	if harms := r.planned.Harms; len(harms) > 0 {
+		r.tellRefused("the rollback of "+describe(r.planned.Undo)+" was not begun, since its rehearsal shows harm: "+harms[0].Detail,
+			r.planned.Hazards()...)
+		r.finish(nil)
+		return rollout.Untried
+	}
 	last := journal.Record{SID: sid.RunRecovered}
 	err := r.begin(ctx, wire.Start{Verb: journal.Rollback})
 	if err == nil {
@@ -111,7 +119,9 @@ func (r *rollbackRun) undo(ctx context.Context, ifIdle journal.Record) (journal.
 	takeBack := func(ctx context.Context) (_ made, err error) {
 		r.tried = true
 		report, err = undoEach(ctx, r.agent.Undo, selections)
-		r.uses.excuses = r.uses.partOfRollback(startedUnits(report))
+		r.uses.excuses = func(lost uses.Result, all []uses.Result) bool {
+			return r.uses.survey.GoesWithRollback(lost, all, report.StartedUnits())
+		}
 		return made{changed: true, accepted: r.opts.Accept}, err
 	}
 	_, hurt, err := r.guard(ctx, guarded{name: "rollback", make: takeBack, check: r.proofOf(passing, r.opts.Accept)})
@@ -119,7 +129,12 @@ func (r *rollbackRun) undo(ctx context.Context, ifIdle journal.Record) (journal.
 		return ifIdle, err
 	}
 	if hurt != nil {
-		return r.tellRefused(what, hurt), nil
+		r.refused = true
+		var hazards []sid.SID
+		if !hurt.inconclusive && hurt.hazard != sid.HostFailed {
+			hazards = append(hazards, hurt.hazard)
+		}
+		return r.tellRefused(fmt.Sprintf("the rollback of %s was taken back, since after it %v", what, hurt.err), hazards...), nil
 	}
 	last := r.tellUndone(what, report)
 	if err := r.pass(ctx, failing); err != nil && !slices.Contains(r.opts.Accept, sid.HealthcheckBroken) {
@@ -127,16 +142,6 @@ func (r *rollbackRun) undo(ctx context.Context, ifIdle journal.Record) (journal.
 	}
 	// The guard has just proven the host, with whatever the operator accepts.
 	return last, r.undrain(ctx)
-}
-
-// startedUnits lists the units that the undone fixes had started, and that are now meant to be stopped.
-func startedUnits(report wire.Report) (units []string) {
-	for _, change := range report.Undone.List {
-		if change.Subject == wire.Unit && change.Action == wire.Added {
-			units = append(units, change.Name)
-		}
-	}
-	return units
 }
 
 func describe(selections []wire.Selection) string {
@@ -151,11 +156,12 @@ func describe(selections []wire.Selection) string {
 	return strings.Join(parts, ", and ")
 }
 
-func (r *rollbackRun) tellRefused(what string, hurt *harm) journal.Record {
-	r.refused, r.result.Outcome = true, Incomplete
-	f := sid.RollbackRefused.Findingf("the rollback of %s was taken back, since after it %v", what, hurt.err)
-	if !hurt.inconclusive && hurt.hazard != sid.HostFailed {
-		f = f.WithWayOut(fmt.Sprintf("Remove what has come to depend on it, take back fewer rules with --rule, or go ahead with --accept %d.", hurt.hazard))
+// tellRefused is given the hazards that the operator could accept.
+func (r *rollbackRun) tellRefused(why string, hazards ...sid.SID) journal.Record {
+	r.result.Outcome = Incomplete
+	f := sid.RollbackRefused.Findingf("%s", why)
+	if len(hazards) > 0 {
+		f = f.WithWayOut("Remove what has come to depend on it, take back fewer rules with --rule, or go ahead with " + AcceptFlag(hazards) + ".")
 	}
 	r.raise(f)
 	return journal.Record{SID: f.SID, Detail: f.Detail}
@@ -205,4 +211,13 @@ func (s *session) tellLeftovers(report wire.Report) {
 			s.raise(sid.RollbackLeftovers.Findingf("%s: %s (%s)", what, listSome(names[reason]), reason))
 		}
 	}
+}
+
+// AcceptFlag is how an operator consents to the hazards of a rollback.
+func AcceptFlag(hazards []sid.SID) string {
+	var numbers []string
+	for _, hazard := range hazards {
+		numbers = append(numbers, strconv.Itoa(int(hazard)))
+	}
+	return "--accept " + strings.Join(numbers, ",")
 }

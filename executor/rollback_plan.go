@@ -9,6 +9,7 @@ import (
 	"remedy/config/scap"
 	"remedy/planner"
 	"remedy/planner/sid"
+	"remedy/planner/state"
 	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
 )
@@ -20,6 +21,9 @@ type RollbackRequest struct {
 	// Rules are names or patterns, as --rule takes them. None means the whole run. A rule that the configuration no
 	// longer has goes by its id.
 	Rules []string
+	// Rehearse tries the rollback in a sandbox first, where it may cause the hazards of Accept.
+	Rehearse bool
+	Accept   []sid.SID
 }
 
 // RollbackPlan is what a rollback would do.
@@ -44,6 +48,17 @@ type HostRollback struct {
 	// Later lists the applies since, whose changes stay.
 	Later  []journal.RunID
 	Report wire.Report
+	// UndoRehearsal has only the harms that are not accepted. With any, the host is left as it is.
+	state.UndoRehearsal
+}
+
+// Hazards lists the SIDs of the harms.
+func (h HostRollback) Hazards() (all []sid.SID) {
+	for _, harm := range h.Harms {
+		all = append(all, harm.SID)
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
 }
 
 // HasWork reports whether the rollback would touch the host.
@@ -134,9 +149,14 @@ func (e *Executor) previewRollback(ctx context.Context, j Journal, request Rollb
 		h.Later = appliesAfter(history, h.Undo[0].Run)
 		err = e.visitRunning(ctx, h.Host, func(ctx context.Context, agent Agent) (err error) {
 			h.Report, err = undoEach(ctx, agent.PreviewUndo, h.Undo)
+			// A recovery comes first, and a rehearsal could not tell what that will leave.
+			if err == nil && request.Rehearse && !h.Recover {
+				h.UndoRehearsal, err = agent.RehearseUndo(ctx, toSurvive(h.Host), h.Undo, h.Report)
+			}
 			return err
 		})
 	}
+	h.Harms = slices.DeleteFunc(h.Harms, func(harm state.Harm) bool { return !harm.Holds(request.Accept) })
 	if err != nil {
 		h.Problem = new(findingOf(err))
 	}

@@ -61,25 +61,6 @@ func (w *watchedUses) lost(now uses.Attempt, accepted []sid.SID) []uses.Result {
 	})
 }
 
-// leftToTheReboot excuses, before a reboot, all but a service that has gone already. The reboot judges the rest.
-func leftToTheReboot(r uses.Result, _ []uses.Result) bool {
-	return !r.MayReturn && r.Loses != uses.ItsSoftware
-}
-
-// partOfRollback excuses what goes with the run that brought it: all but the logins and sudo of the accounts that
-// stay, and the services that listen and that the run did not start.
-func (w *watchedUses) partOfRollback(started []string) func(uses.Result, []uses.Result) bool {
-	return func(r uses.Result, all []uses.Result) bool {
-		if r.SID == sid.AccountLost {
-			logsIn := slices.ContainsFunc(w.survey.Accounts, func(a uses.Account) bool { return a.Name == r.Name && a.LogsIn })
-			removed := slices.ContainsFunc(all, func(other uses.Result) bool { return other.Name == r.Name && other.Loses == uses.ItsAccount })
-			return !logsIn || removed
-		}
-		listens := slices.ContainsFunc(w.survey.Services, func(v uses.Service) bool { return v.Unit == r.Name && len(v.Ports) > 0 })
-		return leftToTheReboot(r, all) || !listens || slices.Contains(started, r.Name)
-	}
-}
-
 // proveUses looks for a use that a change has cost.
 func (s *session) proveUses(ctx context.Context, accepted []sid.SID) *harm {
 	for start := s.World.Now(); ; {

@@ -21,11 +21,11 @@ import (
 type rollbackCall struct {
 	*app
 	*fleet
-	sel                 *selection
-	format              *format
-	opts                executor.Options
-	accept              []int
-	dryRun, autoApprove bool
+	sel                             *selection
+	format                          *format
+	opts                            executor.Options
+	accept                          []int
+	dryRun, autoApprove, noRehearse bool
 }
 
 func (a *app) rollbackCommand() *cobra.Command {
@@ -34,6 +34,7 @@ func (a *app) rollbackCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.BoolVar(&c.dryRun, "dry-run", false, "list all that would be undone, and change nothing")
 	flags.BoolVar(&c.autoApprove, "auto-approve", false, "do not ask")
+	flags.BoolVar(&c.noRehearse, "no-rehearse", false, "do not try the rollback in a sandbox first; the guard still judges it")
 	flags.IntSliceVar(&c.accept, "accept", nil, "keep the rollback even if it causes the hazard with this `SID`")
 	flags.BoolVar(&c.opts.RestoreOld, "restore-old-snapshot", false, restoreOldUsage)
 	flags.StringVar(&c.opts.IgnoreWindow, "ignore-window", "", "let recovery reboot or restore outside the window, and journal the `REASON`")
@@ -62,7 +63,7 @@ func (c *rollbackCall) plan(ctx context.Context, args []string) (p executor.Roll
 		c.opts.Accept = append(c.opts.Accept, sid.SID(number))
 	}
 	// The hosts' journals may know rules that the configuration no longer has, so the executor resolves the names.
-	request, hosts := executor.RollbackRequest{Rules: c.sel.rules}, *c.sel
+	request, hosts := executor.RollbackRequest{Rules: c.sel.rules, Rehearse: !c.noRehearse, Accept: c.opts.Accept}, *c.sel
 	hosts.rules = nil
 	request.Run, err = runArgument(args)
 	if err != nil {

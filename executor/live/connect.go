@@ -15,6 +15,7 @@ import (
 	"remedy/planner/state"
 	"remedy/providers/agent"
 	"remedy/providers/agent/converge"
+	"remedy/providers/agent/wire"
 	"remedy/providers/scanner"
 	"remedy/providers/scanner/oscap"
 	"remedy/providers/system/effect"
@@ -158,8 +159,17 @@ func (c *Connection) Rehearse(ctx context.Context, request agent.RehearseRequest
 	if err := c.load(ctx); err != nil {
 		return state.Rehearsal{}, err
 	}
+	return c.Client.Rehearse(ctx, c.withLogin(request), progress)
+}
+
+// RehearseUndo tries a rollback in a sandbox, and this very login after it.
+func (c *Connection) RehearseUndo(ctx context.Context, request agent.RehearseRequest, undo []wire.Selection, preview wire.Report) (state.UndoRehearsal, error) {
+	return c.Client.RehearseUndo(ctx, c.withLogin(request), undo, preview)
+}
+
+func (c *Connection) withLogin(request agent.RehearseRequest) agent.RehearseRequest {
 	request.Login, request.SudoPassword, request.JumpedBy = c.conn.Login(), c.sudoPassword, c.host.JumpedBy
-	return c.Client.Rehearse(ctx, request, progress)
+	return request
 }
 
 // SurveyUses lists what the host is used for.

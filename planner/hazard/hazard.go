@@ -3,6 +3,7 @@ package hazard
 
 import (
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strconv"
@@ -111,10 +112,23 @@ func WayOutOfScript(accept []sid.SID) string {
 
 // Waiver prints the block that leaves items out of a rule.
 func Waiver(rule scap.RuleID, items []edit.Item) string {
+	return fmt.Sprintf("waiver %q {\n  items   = %s\n  reason  = \"In use.\"\n  expires = \"never\"\n}", rule, listOf(items))
+}
+
+// Waivers prints one block that leaves items out of several rules.
+func Waivers(items map[scap.RuleID][]edit.Item) string {
+	text := "waiver \"in_use\" {\n  for_each = {\n"
+	for _, rule := range slices.Sorted(maps.Keys(items)) {
+		text += fmt.Sprintf("    %q = %s\n", rule, listOf(items[rule]))
+	}
+	return text + "  }\n  items   = each.value\n  reason  = \"In use.\"\n  expires = \"never\"\n}"
+}
+
+func listOf(items []edit.Item) string {
 	var quoted []string
 	for _, item := range items {
 		// In HCL, these two would start a template.
 		quoted = append(quoted, strings.NewReplacer("${", "$${", "%{", "%%{").Replace(strconv.Quote(string(item))))
 	}
-	return fmt.Sprintf("waiver %q {\n  items   = [%s]\n  reason  = \"In use.\"\n  expires = \"never\"\n}", rule, strings.Join(quoted, ", "))
+	return "[" + strings.Join(quoted, ", ") + "]"
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"remedy/config/scap"
+	"remedy/planner/edit"
 	"remedy/planner/sid"
 	"remedy/planner/state"
 )
@@ -113,6 +114,18 @@ func (c *Change) Raise(f sid.Finding) {
 // Runs reports whether an apply may run the change's fix.
 func (c *Change) Runs() bool {
 	return c.Step != nil && !c.NoRebootOnly && (c.Action == Fix || c.Action == Defer || c.Action == Conditional)
+}
+
+// ItemsLeft lists what the change's fix leaves alone, and no waiver covers.
+func (c *Change) ItemsLeft() []edit.Item {
+	if c.Rehearsal == nil || c.Step == nil {
+		return nil
+	}
+	left := slices.DeleteFunc(slices.Concat(c.Rehearsal.HeldItems, c.Rehearsal.Spared), func(item edit.Item) bool {
+		return slices.Contains(c.Step.Except, item) && !slices.Contains(c.Step.Held, item)
+	})
+	slices.Sort(left)
+	return slices.Compact(left)
 }
 
 // Expected reports whether the fix may be due from the start, as against only after other fixes.

@@ -154,3 +154,10 @@ func (h Harm) Holds(accept []sid.SID) bool {
 		return !accepted(h.SID)
 	}
 }
+
+// UndoRehearsal is what the rehearsal of a rollback found.
+type UndoRehearsal struct {
+	Harms []Harm `json:"harms,omitempty"`
+	// Unavailable says why there was none. The guard then judges the rollback alone.
+	Unavailable string `json:"unavailable,omitempty"`
+}

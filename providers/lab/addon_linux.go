@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"context"
 	_ "embed"
 	"os"
 	"os/exec"
@@ -11,14 +12,17 @@ import (
 //go:embed scripts/addon.sh
 var addonScript string
 
-// addon returns an archive of what the packages add to the reference host.
-func addon(t testing.TB, packages []string) string {
-	t.Helper()
-	built, err := reference().build(t.Context())
-	check(t, err)
-	dir, err := recipe{name: "addon", script: addonScript, args: append([]string{filepath.Join(built, "tree")}, packages...)}.build(t.Context())
-	check(t, err)
-	return filepath.Join(dir, "files.tar")
+// installAddon feeds unpack an archive of what the packages add to the reference host.
+func installAddon(ctx context.Context, unpack *exec.Cmd, packages []string) error {
+	built, err := reference().build(ctx)
+	if err != nil {
+		return err
+	}
+	dir, err := recipe{name: "addon", script: addonScript, args: append([]string{filepath.Join(built, "tree")}, packages...)}.build(ctx)
+	if err != nil {
+		return err
+	}
+	return feed(unpack, filepath.Join(dir, "files.tar"))
 }
 
 const unpackAddon = "tar --extract --numeric-owner --directory / && systemctl daemon-reload"
@@ -27,28 +31,29 @@ const unpackAddon = "tar --extract --numeric-owner --directory / && systemctl da
 // It replaces the package database, so call it once, on a fresh host.
 func (h *Host) Install(t testing.TB, packages ...string) {
 	t.Helper()
-	feed(t, h.Command(t.Context(), "bash", "-c", unpackAddon), addon(t, packages))
+	check(t, installAddon(t.Context(), h.Command(t.Context(), "bash", "-c", unpackAddon), packages))
 }
 
 // Install is [Host.Install] for a virtual machine.
 func (m *Machine) Install(t testing.TB, packages ...string) {
 	t.Helper()
-	feed(t, m.SSHCommand(t.Context(), Root, unpackAddon), addon(t, packages))
+	check(t, installAddon(t.Context(), m.SSHCommand(t.Context(), Root, unpackAddon), packages))
 }
 
 // Copy puts a program of this machine on the virtual one.
 func (m *Machine) Copy(t testing.TB, from, to string) {
 	t.Helper()
-	feed(t, m.SSHCommand(t.Context(), Root, "install /dev/stdin "+to), from)
+	check(t, feed(m.SSHCommand(t.Context(), Root, "install /dev/stdin "+to), from))
 }
 
 // feed runs a command with a file as its input.
-func feed(t testing.TB, cmd *exec.Cmd, path string) {
-	t.Helper()
+func feed(cmd *exec.Cmd, path string) error {
 	file, err := os.Open(path)
-	check(t, err)
+	if err != nil {
+		return err
+	}
 	defer file.Close()
 	cmd.Stdin = file
 	_, err = output(cmd)
-	check(t, err)
+	return err
 }

@@ -52,7 +52,7 @@ profile "baseline" { exclude = ["sysctl_kernel_*", "sysctl_fs_*"] }`)
 	if err != nil {
 		t.Fatalf("%v\n%s", err, shown)
 	}
-	for _, want := range []string{"+readonly TMOUT", "Apply this plan?", "accounts_tmout: fixing\x1b[0m\r\x1b[K", "rules failing before"} {
+	for _, want := range []string{"+readonly TMOUT", "Apply this plan?", "accounts_tmout: fixing\x1b[0m\r\x1b[K", "rules fixed"} {
 		if !strings.Contains(strings.ReplaceAll(shown, "+    ", "+"), want) {
 			t.Errorf("the terminal never showed %q:\n%s", want, shown)
 		}

@@ -50,7 +50,11 @@ func wantPasswordsJudged(t *testing.T, h *lab.Host) {
 // referenceController has a datastream, a profile and a host, and nothing else.
 func referenceController(t testing.TB, h *lab.Host, user lab.User) *controller {
 	t.Helper()
-	return newController(t, h.HCL(user), fmt.Sprintf("datastream \"ssg\" { path = %q }\nprofile \"cis_level2_server\" {}", lab.Content(t, "debian13")))
+	return newController(t, h.HCL(user), referenceProfile(t))
+}
+
+func referenceProfile(t testing.TB) string {
+	return fmt.Sprintf("datastream \"ssg\" { path = %q }\nprofile \"cis_level2_server\" {}", lab.Content(t, "debian13"))
 }
 
 // hardenReferenceHost plans, applies and reboots. lockOuts are the rules that would shut an account out.
@@ -109,7 +113,8 @@ func wantPredictionsHeld(t *testing.T, planned *plan.Host, stateFile string) {
 	}
 }
 
-func wantRehearsedFiles(t *testing.T, h *lab.Host, user lab.User, planned *plan.Host) {
+// connectAgent starts an agent that lasts as long as the test.
+func connectAgent(t *testing.T, h *lab.Host, user lab.User) *agent.Client {
 	t.Helper()
 	dialer, err := transport.NewDialer(t.Context(), transport.SSH{
 		Address: h.Address, Port: h.Port, User: string(user), IdentityFile: h.IdentityFile, KnownHosts: h.KnownHosts,
@@ -117,9 +122,15 @@ func wantRehearsedFiles(t *testing.T, h *lab.Host, user lab.User, planned *plan.
 	must(t, err)
 	conn, err := dialer.Dial(t.Context())
 	must(t, err)
-	defer conn.Close()
+	t.Cleanup(func() { _ = conn.Close() })
 	client, err := agent.Connect(t.Context(), conn, agent.Options{Sudo: user != lab.Root, Binaries: &agent.Binaries{Self: lab.Binary(t)}})
 	must(t, err)
+	return client
+}
+
+func wantRehearsedFiles(t *testing.T, h *lab.Host, user lab.User, planned *plan.Host) {
+	t.Helper()
+	client := connectAgent(t, h, user)
 	defer client.Close()
 	paths := slices.DeleteFunc(slices.Sorted(maps.Keys(planned.Basis.Expected)), func(path string) bool { return !strings.HasPrefix(path, "/etc/") })
 	actual, err := client.HashFiles(t.Context(), paths)

@@ -22,7 +22,12 @@ func TestARollbackThatWouldLockRemedyOutIsTakenBack(t *testing.T) {
 	// The login comes to rest on a file that the run made.
 	h.Run(t, "mv ~deploy/.ssh/authorized_keys /root/old-keys")
 
-	run := c.run(t, 3, rollBackAtOnce()...)
+	// The rehearsal sees it, so the host is not even drained.
+	requireText(t, c.run(t, 0, "rollback", "--dry-run").stdout(), `"deploy" could no longer log in`, "--accept 100102")
+	requireText(t, c.run(t, 3, rollBackAtOnce()...).stdout(), "was not begun")
+	c.wantBalancer(t, "drain enable")
+
+	run := c.run(t, 3, rollBackAtOnce("--no-rehearse")...)
 	if events := run.events(t); len(events.withSID(sid.RolledBack)) > 0 || len(events.withSID(sid.RollbackRefused)) != 1 {
 		t.Errorf("the rollback is not said to be refused: %+v", events)
 	}
@@ -43,13 +48,27 @@ func TestARollbackThatBreaksAHealthcheckNeedsConsent(t *testing.T) {
 	c := newController(t, siteRulesOnly, h.HCL(lab.Deploy), trialRulesHCL(trialRule{id: "one"}, trialRule{id: "other"}))
 	c.run(t, 0, applyAtOnce()...)
 	c.write(t, "later.hcl", "healthcheck \"needs\" {\n command = \"test -e /etc/ran-one\"\n timeout = \"1s\"\n}")
-	if refusals := c.run(t, 3, rollBackAtOnce()...).events(t).withSID(sid.RollbackRefused); len(refusals) != 1 {
-		t.Errorf("refusals: %+v", refusals)
+	for said, flags := range map[string][]string{"was not begun": nil, "was taken back": {"--no-rehearse"}} {
+		refusals := c.run(t, 3, rollBackAtOnce(flags...)...).events(t).withSID(sid.RollbackRefused)
+		if len(refusals) != 1 || !strings.Contains(refusals[0].Detail, said) {
+			t.Errorf("refusals: %+v", refusals)
+		}
 	}
 	h.Run(t, "test -e /etc/ran-one -a -e /etc/ran-other")
 	requireText(t, c.run(t, 1, rollBackAtOnce("--accept", "1")...).stderr(), "not the SID of a hazard")
 	c.run(t, 0, rollBackAtOnce("--accept", fmt.Sprint(sid.HealthcheckBroken))...)
 	h.Run(t, "test ! -e /etc/ran-one -a ! -e /etc/ran-other")
+}
+
+func TestARollbackIsRehearsedAgainstOthersLogins(t *testing.T) {
+	t.Parallel()
+	h := lab.Container(t, lab.Options{Setup: "echo 'AllowUsers deploy' >/etc/ssh/sshd_config.d/users.conf"})
+	c := newController(t, siteRulesOnly, h.HCL(lab.Deploy), trialRulesHCL(trialRule{id: "admit", fix: sshdSetting("more", "AllowUsers ann")}))
+	c.run(t, 0, applyAtOnce()...)
+	h.Run(t, "useradd -m -s /bin/bash ann; cp -r ~deploy/.ssh ~ann; chown -R ann ~ann")
+	requireText(t, c.run(t, 3, rollBackAtOnce()...).stdout(), "was not begun", "ann would lose its SSH login by key")
+	c.run(t, 0, rollBackAtOnce("--accept", fmt.Sprint(sid.AccountLost))...)
+	h.Run(t, "test ! -e /etc/ran-admit")
 }
 
 func TestARollbackMayStopTheServiceThatItsRunStarted(t *testing.T) {

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"remedy/config/scap"
+	"remedy/planner/edit"
+	"remedy/planner/hazard"
 	"remedy/planner/plan"
 	"remedy/planner/sid"
 	"remedy/providers/lab"
@@ -71,9 +73,12 @@ func TestAnItemInUseIsHeldAndTheRestIsFixed(t *testing.T) {
 	if planned.HasWork() {
 		t.Errorf("a second plan has work: %+v", planned.Changes)
 	}
-	s.more = wayOut(t, planned, shells, `(?s)waiver ".*`)
-	if waived := s.plan(t); len(waived.Affected) > 0 || plan.Count(*waived).Hold > 0 {
-		t.Errorf("with the printed waiver: %+v", waived.Changes)
+	held := plannedChange(t, planned, shells)
+	// The second is what a long plan prints.
+	for _, s.more = range []string{wayOut(t, planned, shells, `(?s)waiver ".*`), hazard.Waivers(map[scap.RuleID][]edit.Item{shells: held.ItemsLeft()})} {
+		if waived := s.plan(t); len(waived.Affected) > 0 || plan.Count(*waived).Hold > 0 {
+			t.Errorf("with the printed waiver: %+v", waived.Changes)
+		}
 	}
 	s.more = fmt.Sprintf("rule %q { %s }", shells, wayOut(t, planned, shells, `accept = \[.*?\]`))
 	s.plan(t)
@@ -158,4 +163,25 @@ func TestTheUserWhoCalledSudoIsProtected(t *testing.T) {
 			t.Errorf("the plan lacks %q:\n%s", want, text)
 		}
 	}
+}
+
+func TestANewTimeDaemonTakesOverTheSitesServers(t *testing.T) {
+	t.Parallel()
+	const timesyncd = "package_timesyncd_installed"
+	h := lab.Container(t, lab.Options{Setup: `apt-get -qq install chrony; echo 'DAEMON_OPTS="-x"' >/etc/default/chrony
+		install -D -m 644 /dev/stdin /etc/systemd/system/chrony.service.d/lab.conf <<<$'[Unit]\nConditionCapability=\nConditionVirtualization='
+		echo 'server 127.0.0.2 iburst nts' >/etc/chrony/chrony.conf; systemctl daemon-reload; systemctl restart chrony`})
+	s := newSite(t, h, timesyncd)
+	// timesyncd cannot authenticate a server.
+	if c := plannedChange(t, s.plan(t), timesyncd); c.Action != plan.Hold {
+		t.Errorf("with NTS: %s", c.Action)
+	}
+	h.Run(t, "printf 'server 127.0.0.2 iburst\\npool 127.0.0.3\\n' >/etc/chrony/chrony.conf")
+	if a := s.plan(t).Affected; len(a) != 1 || a[0].Action != plan.Adapted {
+		t.Fatalf("affected: %+v", a)
+	}
+	s.run(t, 0, "apply", "plan.json")
+	h.Run(t, "systemctl is-enabled systemd-timesyncd; systemd-analyze cat-config systemd/timesyncd.conf | grep -x 'NTP=127.0.0.2 127.0.0.3'")
+	s.run(t, 0, rollBackAtOnce()...)
+	h.Run(t, "systemctl is-active chrony; test ! -e /etc/systemd/timesyncd.conf.d")
 }

@@ -15,7 +15,7 @@ import (
 )
 
 // Applied writes how an apply ended: the rules that need a look, which hundreds of good outcomes have scrolled out
-// of sight, each host's before and after, and the way back.
+// of sight, each host's counts, and the way back.
 func Applied(w io.Writer, hosts []executor.Applied, style Style) error {
 	lines := append([]string{""}, openOutcomeLines(style, hosts)...)
 	undo := ""
@@ -35,13 +35,14 @@ func appliedLine(style Style, applied executor.Applied) string {
 	h, line := applied.State, style.Bold(Line(applied.State.Name))+": "
 	switch {
 	case h.Status == state.OK:
-		line += fmt.Sprintf("%s failing before, %d after", Plural(h.LastRun.Before.Count(scap.Fail), "rule"), state.VerdictsOf(h.Results).Count(scap.Fail))
+		fixed := slices.DeleteFunc(slices.Clone(h.LastRun.Events), func(e state.Event) bool { return !isFixed(e) })
+		line += fmt.Sprintf("%s fixed, %d failing", Plural(len(fixed), "rule"), state.VerdictsOf(h.Results).Count(scap.Fail))
 	case h.LastRun.Before == nil && !applied.Changed:
 		line += "nothing applied"
 	default:
 		line += "no final scan"
 	}
-	if outcomes := outcomeCounts(h.LastRun.Events); outcomes != "" {
+	if outcomes := outcomeCounts(h.LastRun.Events, h.Status == state.OK); outcomes != "" {
 		line += " (" + outcomes + ")"
 	}
 	return line
@@ -70,11 +71,16 @@ func openOutcomeLines(style Style, hosts []executor.Applied) (lines []string) {
 	return lines
 }
 
-// outcomeCounts counts the rules with each outcome, and names the outcomes of the host itself.
-func outcomeCounts(events []state.Event) string {
+func isFixed(e state.Event) bool {
+	return e.Rule != "" && (e.SID == sid.RuleFixed || e.SID == sid.FamilyVerified)
+}
+
+// outcomeCounts counts the rules with each outcome, and names the outcomes of the host itself. Where the rules that
+// are fixed have been counted, it leaves those out.
+func outcomeCounts(events []state.Event, fixedCounted bool) string {
 	rules := map[sid.SID]int{}
 	for _, e := range events {
-		if e.SID == 0 || e.SID == sid.RehearsalDiffers {
+		if e.SID == 0 || e.SID == sid.RehearsalDiffers || fixedCounted && (e.SID == sid.RuleFixed || e.SID == sid.FamilyVerified) {
 			continue
 		}
 		count := rules[e.SID]

@@ -33,8 +33,8 @@ func TestAppliedEndsWithWhatToDoNext(t *testing.T) {
 still failing: b  [SID 100321]
     ` + entry.Advice + `
 
-web1: 2 rules failing before, 1 after (1 fixed, 1 still failing)
-web2: 2 rules failing before, 1 after (1 fixed, 1 still failing)
+web1: 1 rule fixed, 1 failing (1 still failing)
+web2: 1 rule fixed, 1 failing (1 still failing)
 db1: nothing applied (outside window)
 To take this run back: remedy rollback RUN
 `

@@ -31,15 +31,15 @@ func isLong(h *plan.Host) bool {
 type impact struct {
 	// rest has the packages, accounts, ports and effects.
 	rest  state.RehearsedFix
-	files map[string][]edit
+	files map[string][]fileEdit
 	// unlisted counts the paths past what a rehearsal lists, of fixes that are not about packages.
 	unlisted []string
 	// unseen are the fixes that are due, of which no rehearsal shows anything.
 	unseen []scap.RuleID
 }
 
-// edit is what one fix does to a file.
-type edit struct {
+// fileEdit is what one fix does to a file.
+type fileEdit struct {
 	rule scap.RuleID
 	*state.FileChange
 }
@@ -61,7 +61,7 @@ func inOrderOfRunning(h *plan.Host) []*plan.Change {
 
 // impactOf leaves out the rules in shown.
 func impactOf(h *plan.Host, shown map[scap.RuleID]bool) impact {
-	all := impact{files: map[string][]edit{}}
+	all := impact{files: map[string][]fileEdit{}}
 	for _, c := range inOrderOfRunning(h) {
 		if shown[c.Rule] {
 			continue
@@ -80,7 +80,7 @@ func impactOf(h *plan.Host, shown map[scap.RuleID]bool) impact {
 				}
 			}
 			for i := range fix.Files {
-				all.files[fix.Files[i].Path] = append(all.files[fix.Files[i].Path], edit{c.Rule, &fix.Files[i]})
+				all.files[fix.Files[i].Path] = append(all.files[fix.Files[i].Path], fileEdit{c.Rule, &fix.Files[i]})
 			}
 		}
 	}
@@ -88,7 +88,7 @@ func impactOf(h *plan.Host, shown map[scap.RuleID]bool) impact {
 }
 
 // blocks has a block of lines for the packages, for each file, and for the running system. file renders a file.
-func (all impact) blocks(style Style, file func([]edit) []string) [][]string {
+func (all impact) blocks(style Style, file func([]fileEdit) []string) [][]string {
 	slices.Sort(all.rest.Installed)
 	slices.Sort(all.rest.Removed)
 	slices.SortStableFunc(all.rest.Effects, func(a, b state.Effect) int { return cmp.Compare(a.Kind, b.Kind) })
@@ -106,7 +106,7 @@ func (all impact) blocks(style Style, file func([]edit) []string) [][]string {
 }
 
 // netFileLines renders the edits of one file as one, with the rules that make them.
-func netFileLines(style Style, edits []edit) []string {
+func netFileLines(style Style, edits []fileEdit) []string {
 	const mostRules = 2
 	var rules []scap.RuleID
 	for _, e := range edits {

@@ -109,7 +109,7 @@ func (c *comment) addHosts(h *plan.Host, names []string) {
 }
 
 // net is netFileLines, worked out once for all the hosts that share a file's edits.
-func (c *comment) net(edits []edit) []string {
+func (c *comment) net(edits []fileEdit) []string {
 	var key []byte
 	for _, e := range edits {
 		key = fmt.Appendf(key, "%p", e.FileChange)

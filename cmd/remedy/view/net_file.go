@@ -18,7 +18,7 @@ type netFile struct {
 	temporary bool
 }
 
-func netOf(edits []edit) netFile {
+func netOf(edits []fileEdit) netFile {
 	file := netFile{FileChange: state.FileChange{Path: edits[0].Path, Action: edits[0].Action}}
 	var lines []string
 	for _, e := range edits {

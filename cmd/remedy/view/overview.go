@@ -7,6 +7,8 @@ import (
 
 	"remedy/config/base/phrase"
 	"remedy/config/scap"
+	"remedy/planner/edit"
+	"remedy/planner/hazard"
 	"remedy/planner/plan"
 	"remedy/planner/sid"
 )
@@ -74,16 +76,17 @@ func leftLines(h *plan.Host, shown map[scap.RuleID]bool) (lines []string) {
 	return lines
 }
 
-// wayOutLines has each way out once. A waiver is there to be copied. A family's block is left to --rule, since rules
+// wayOutLines has each way out once. One waiver, there to be copied, covers all items. A family's block is left to --rule, since rules
 // that share a family would each bring their own.
 func wayOutLines(h *plan.Host) (lines []string) {
 	var ways grouping[string]
+	items := map[scap.RuleID][]edit.Item{}
 	for i := range h.Changes {
 		c := &h.Changes[i]
 		for _, f := range c.Findings {
 			sentence, block, _ := strings.Cut(f.WayOut, "\n")
 			if strings.HasPrefix(block, "waiver ") {
-				ways.add(f.WayOut, Line(string(c.Rule)))
+				items[c.Rule] = c.ItemsLeft()
 				break
 			}
 			if block != "" {
@@ -96,8 +99,11 @@ func wayOutLines(h *plan.Host) (lines []string) {
 		}
 	}
 	for _, way := range ways.keys {
-		text := splitSafe(way)
-		lines = slices.Concat(lines, wrap(" ", strings.Join(ways.values[way], ", ")+":", text[0]), indent(4, text[1:]))
+		lines = append(lines, wrap(" ", strings.Join(ways.values[way], ", ")+":", Line(way))...)
+	}
+	if len(items) > 0 {
+		lines = append(lines, "Waive the items that are left alone, or see --rule for the SIDs to accept:")
+		lines = append(lines, indent(2, splitSafe(hazard.Waivers(items)))...)
 	}
 	return lines
 }

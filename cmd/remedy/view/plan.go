@@ -100,7 +100,7 @@ func ruleBlocks(o PlanOptions, h *plan.Host, same map[scap.RuleID]bool) (blocks 
 	// By file, a fix is listed only if there is something to say of it.
 	listed := func(c *plan.Change) bool { return !o.ByFile || len(c.Findings) > 0 }
 	if o.ByFile {
-		blocks = append(blocks, slices.Concat(impactOf(h, same).blocks(o.Style, func(edits []edit) []string { return netFileLines(o.Style, edits) })...))
+		blocks = append(blocks, slices.Concat(impactOf(h, same).blocks(o.Style, func(edits []fileEdit) []string { return netFileLines(o.Style, edits) })...))
 	}
 	blocks = append(blocks,
 		changes(func(c *plan.Change) bool { return c.Action == plan.Fix && listed(c) }),

@@ -65,6 +65,15 @@ func hostRollbackLines(style Style, h executor.HostRollback, all bool) (lines []
 	if h.Idle != "" {
 		return append(lines, "Nothing to undo: "+Line(h.Idle)+".")
 	}
+	if h.Unavailable != "" {
+		lines = append(lines, style.Yellow("Not rehearsed, so the guard alone judges it: "+Line(h.Unavailable)))
+	}
+	for _, harm := range h.Harms {
+		lines = append(lines, style.Red("! held")+" "+Line(harm.Detail))
+	}
+	if len(h.Harms) > 0 {
+		lines = append(lines, style.Red("This host is left as it is, unless you go ahead with "+executor.AcceptFlag(h.Hazards())+"."))
+	}
 	for _, run := range h.Later {
 		lines = append(lines, style.Yellow("Run "+Line(string(run))+" came later. What it changed stays."))
 	}

@@ -24,8 +24,9 @@ type rollbackHost struct {
 	Keep    []rollbackChange `json:"keep"`
 	Left    []rollbackChange `json:"left"`
 	// Unlisted counts the changes past the lists' limit.
-	Unlisted int            `json:"unlisted"`
-	Rules    []rollbackRule `json:"rules"`
+	Unlisted  int                 `json:"unlisted"`
+	Rules     []rollbackRule      `json:"rules"`
+	Rehearsal state.UndoRehearsal `json:"rehearsal,omitzero"`
 }
 
 type rollbackRule struct {
@@ -55,7 +56,7 @@ func RollbackJSON(w io.Writer, p executor.RollbackPlan) error {
 		r := h.Report
 		host := rollbackHost{
 			Name: h.Host.Name, Problem: h.Problem, Undo: list(r.Undone), Keep: list(r.Kept), Left: list(r.Left),
-			Unlisted: r.Undone.More + r.Kept.More + r.Left.More, Rules: []rollbackRule{},
+			Unlisted: r.Undone.More + r.Kept.More + r.Left.More, Rules: []rollbackRule{}, Rehearsal: h.UndoRehearsal,
 		}
 		for _, rule := range r.Rules {
 			host.Rules = append(host.Rules, rollbackRule{rule.Rule, rule.Stays})

@@ -126,6 +126,11 @@ func (c *connection) Rehearse(context.Context, agent.RehearseRequest, func(scap.
 	return rehearsal, err
 }
 
+// RehearseUndo has no recordings to go by.
+func (c *connection) RehearseUndo(context.Context, agent.RehearseRequest, []wire.Selection, wire.Report) (state.UndoRehearsal, error) {
+	return state.UndoRehearsal{Unavailable: "a scripted host has no sandbox"}, nil
+}
+
 // Converge uses the agent's own scheduler.
 func (c *connection) Converge(ctx context.Context, work agent.Work, progress func(scap.RuleID)) (converge.Result, error) {
 	start := c.world.Now()

@@ -28,6 +28,8 @@ type problem struct {
 	subject string
 	// item is what a fix would have to leave alone in order to avoid it, if that is known.
 	item edit.Item
+	// lost is set if a probe of the survey found it.
+	lost *uses.Result
 }
 
 func problemf(s sid.SID, subject, format string, args ...any) []problem {
@@ -63,7 +65,8 @@ type inspector struct {
 	untried []string
 }
 
-func newInspector(ctx context.Context, box *sandbox.Box, j job) (*inspector, error) {
+// newInspector tries the wanted probes on the sandbox as it is. Only those may be repeated.
+func newInspector(ctx context.Context, box *sandbox.Box, j job, wanted func(probe) bool) (*inspector, error) {
 	login, err := newAccess(ctx, box, j.Login, j.Uses)
 	if err != nil {
 		return nil, err
@@ -81,7 +84,7 @@ func newInspector(ctx context.Context, box *sandbox.Box, j job) (*inspector, err
 		return nil, err
 	}
 	in.known = make(findings, len(in.probes))
-	in.known, err = in.run(ctx, func(probe) bool { return true })
+	in.known, err = in.run(ctx, wanted)
 	if err != nil {
 		return nil, err
 	}

@@ -38,22 +38,33 @@ func Run(ctx context.Context, req Request, checks *scap.Checks, secrets []string
 	return result, err
 }
 
-func run(ctx context.Context, j job, progress func(scap.RuleID)) (state.Rehearsal, error) {
-	var host *sandbox.Host
-	var surveys errgroup.Group
-	surveys.Go(func() (err error) { host, err = sandbox.Survey(ctx); return err })
+// inSandbox surveys the host for the job, and calls f while a sandbox lasts.
+func inSandbox[T any](ctx context.Context, j *job, f func(*sandbox.Sandbox) (T, error)) (result T, err error) {
+	var box *sandbox.Sandbox
+	var starting errgroup.Group
+	starting.Go(func() error {
+		host, err := sandbox.Survey(ctx)
+		if err == nil {
+			box, err = sandbox.Start(ctx, host, sandbox.Options{})
+		}
+		return err
+	})
 	j.Uses, j.Devices = uses.Take(ctx, j.Caller), listDevices()
-	if err := surveys.Wait(); err != nil {
-		return state.Rehearsal{}, err
-	}
-	box, err := sandbox.Start(ctx, host, sandbox.Options{})
-	if err != nil {
-		return state.Rehearsal{}, err
+	if err := starting.Wait(); err != nil {
+		return result, err
 	}
 	defer box.Close()
-	result, err := opRehearse.Call(ctx, box.RPC, j, progress)
+	result, err = f(box)
 	if err != nil {
-		return state.Rehearsal{}, box.Explain(err)
+		err = box.Explain(err)
+	}
+	return result, err
+}
+
+func run(ctx context.Context, j job, progress func(scap.RuleID)) (state.Rehearsal, error) {
+	result, err := inSandbox(ctx, &j, func(box *sandbox.Sandbox) (state.Rehearsal, error) { return opRehearse.Call(ctx, box.RPC, j, progress) })
+	if err != nil {
+		return state.Rehearsal{}, err
 	}
 	result.OpenPorts, result.LogIn = j.Uses.OpenPorts(), j.Uses.LogIn()
 	result.Before, err = pathhash.Sum(slices.Collect(maps.Keys(result.After)))

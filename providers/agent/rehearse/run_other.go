@@ -9,6 +9,7 @@ import (
 	"remedy/planner/state"
 	"remedy/providers/agent/rpc"
 	"remedy/providers/agent/sandbox"
+	"remedy/providers/agent/wire"
 )
 
 // Run reports that there is no sandbox.
@@ -18,3 +19,11 @@ func Run(context.Context, Request, *scap.Checks, []string, func(scap.RuleID)) (s
 
 // Handler is never served, since no sandbox starts.
 func Handler(*sandbox.Box) rpc.Handler { return rpc.Handler{} }
+
+// Rollback reports that there is no sandbox.
+func Rollback(context.Context, Request, []wire.Selection, wire.Report, []string) state.UndoRehearsal {
+	return state.UndoRehearsal{Unavailable: "a sandbox takes Linux"}
+}
+
+// RollbackHandler is never served either.
+func RollbackHandler(*sandbox.Box) rpc.Handler { return rpc.Handler{} }

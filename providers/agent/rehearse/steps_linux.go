@@ -67,7 +67,7 @@ func newRehearsal(ctx context.Context, box *sandbox.Box, j job, progress func(sc
 func (r *rehearsal) run(ctx context.Context) (state.Rehearsal, error) {
 	var err error
 	r.packages = listPackages(ctx)
-	r.inspector, err = newInspector(ctx, r.box, r.job)
+	r.inspector, err = newInspector(ctx, r.box, r.job, func(probe) bool { return true })
 	if err != nil {
 		return state.Rehearsal{}, err
 	}

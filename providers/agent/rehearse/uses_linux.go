@@ -36,7 +36,7 @@ func useProbes(ctx context.Context, box *sandbox.Box, survey *uses.Survey) (prob
 
 func problemsOf(lost []uses.Result) (problems []problem) {
 	for _, r := range lost {
-		problems = append(problems, problem{Harm: r.Harm(), subject: r.Key(), item: edit.Item(r.Item)})
+		problems = append(problems, problem{Harm: r.Harm(), subject: r.Key(), item: edit.Item(r.Item), lost: &r})
 	}
 	return problems
 }
@@ -117,6 +117,7 @@ func (r *rehearsal) harmsOf(problems []problem) (harms []state.Harm) {
 // adaptations finds what a fix did in order to keep a use.
 func adaptations(survey *uses.Survey, changes sandbox.Changes) (adapted []state.Use) {
 	for _, c := range changes.Files {
+		adapted = append(adapted, survey.PassedOnTimeServers(c.Path)...)
 		if c.Path == uses.CronAllow {
 			before, _ := c.Before.Content() // a small file's content is always kept
 			after, _ := c.After.Content()

@@ -47,6 +47,15 @@ func (s *Store) PreviewUndo(ctx context.Context, selection wire.Selection) (wire
 	return u.run(ctx)
 }
 
+// Rehearse is Undo for a sandbox, in which nothing need be recorded.
+func (s *Store) Rehearse(ctx context.Context, selection wire.Selection) error {
+	u, err := s.selected(ctx, selection)
+	if err == nil {
+		_, err = u.run(ctx)
+	}
+	return err
+}
+
 // Undo takes back the selected rules, each whole or not at all. All that it changes goes into the recording,
 // so it can be undone in turn.
 func (s *Store) Undo(ctx context.Context, selection wire.Selection, recording *Recording) (wire.Report, error) {

@@ -31,3 +31,13 @@ func (r Report) Back() bool {
 	}
 	return !r.Incomplete && r.Left.Len() == 0
 }
+
+// StartedUnits lists the units that the undone fixes had started, and that are now meant to be stopped.
+func (r Report) StartedUnits() (units []string) {
+	for _, change := range r.Undone.List {
+		if change.Subject == Unit && change.Action == Added {
+			units = append(units, change.Name)
+		}
+	}
+	return units
+}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os/exec"
 
@@ -14,6 +15,7 @@ type hostKind string
 
 const (
 	container hostKind = ""
+	web       hostKind = "--web"
 	el9       hostKind = "--el9"
 	vm        hostKind = "--vm"
 )
@@ -40,6 +42,11 @@ func (k hostKind) start(ctx context.Context) (entrance, io.Closer, error) {
 	host, err := boot(ctx, lab.Options{})
 	if err != nil {
 		return entrance{}, nil, err
+	}
+	if k == web {
+		if err := host.MoveIn(ctx, lab.Web()); err != nil {
+			return entrance{}, nil, errors.Join(err, host.Close())
+		}
 	}
 	return entrance{host.Endpoint, host.Cgroup()}, host, nil
 }

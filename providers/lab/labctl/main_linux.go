@@ -1,9 +1,11 @@
 // Labctl runs a throwaway host for the demo and for work by hand.
 //
 //	labctl up DIR               boot a container, and write a configuration for it into DIR
+//	labctl up --web DIR         the same with a web host that people live in
 //	labctl up --el9 DIR         the same with the container that is shaped like RHEL 9
 //	labctl up --vm DIR          the same with a virtual machine, for which the configuration has no snapshot
 //	labctl exec DIR COMMAND...  run a command in it, as root
+//	labctl try DIR              do all that the people of a web host do, and print what fails
 //	labctl down DIR             destroy it
 //	labctl with DIR COMMAND...  up, run a command on this machine, down
 //	labctl content PRODUCT      print the path of a datastream, such as debian13
@@ -21,7 +23,7 @@ import (
 	"remedy/providers/lab"
 )
 
-const usage = "usage: labctl up [--el9 | --vm] DIR | exec DIR COMMAND... | down DIR | with DIR COMMAND... | content PRODUCT"
+const usage = "usage: labctl up [--web | --el9 | --vm] DIR | exec DIR COMMAND... | try DIR | down DIR | with DIR COMMAND... | content PRODUCT"
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -40,7 +42,7 @@ func run(ctx context.Context, args []string) error {
 		return errors.New(usage)
 	}
 	verb, kind := args[0], hostKind(args[1])
-	if (kind == el9 || kind == vm) && len(args) > 2 {
+	if (kind == web || kind == el9 || kind == vm) && len(args) > 2 {
 		args = args[1:]
 	} else {
 		kind = container
@@ -55,6 +57,8 @@ func run(ctx context.Context, args []string) error {
 		return dir.down(ctx)
 	case verb == "exec" && len(command) > 0:
 		return dir.exec(ctx, command)
+	case verb == "try" && len(command) == 0:
+		return dir.exec(ctx, []string{"bash", "-ec", lab.Web().Script("try")})
 	case verb == "with" && len(command) > 0:
 		return dir.with(ctx, kind, func() error { return attached(exec.Command(command[0], command[1:]...)) })
 	case verb == "content" && len(command) == 0:

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Hardens the throwaway host whose configuration is in the directory $1.
+# Hardens the throwaway web host whose configuration is in the directory $1.
 set -euo pipefail
 dir=$1
 
@@ -8,10 +8,10 @@ show() {
 	bin/remedy -C "$dir" "$@"
 }
 
-show plan --out demo.plan --brief
-show show demo.plan --rule sshd_disable_root_login --rule accounts_tmout --rule sudo_require_authentication
+show plan --out demo.plan
 # Status 3 says that some rules stayed unfixed: a container has no kernel of its own.
 show apply demo.plan || (($? == 3))
 
-printf '\nThe web server still answers: '
-bin/labctl exec "$dir" curl -fsS -o /dev/null -w 'HTTP %{http_code}\n' localhost
+broken=$(bin/labctl try "$dir")
+printf '\nOf all that its people do, from logins and sudo to uploads and cron jobs, this now fails: %s\n' "${broken:-nothing}"
+[[ -z $broken ]]

@@ -25,7 +25,7 @@ func (e *Editor) Apply(ctx context.Context, edits []edit.Edit) error {
 
 // Texts yields what edits write besides their own keys and values. None of it comes from a host.
 func Texts() iter.Seq[string] {
-	texts := []string{timeoutScript, "tmpfs proc defaults mode=1777 0 0", "-c", "auth required", "root"}
+	texts := []string{timeoutScript, "tmpfs proc defaults mode=1777 0 0", "-c", "auth required", "root", "[Time] NTP= server iburst"}
 	names, _ := fs.Glob(profiles, "pam/*") // the pattern is well formed
 	for _, name := range names {
 		text, _ := profiles.ReadFile(name) // it was just listed

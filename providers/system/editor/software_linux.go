@@ -28,6 +28,9 @@ func (e *Editor) install(ctx context.Context, names ...string) error {
 	if err != nil {
 		return err
 	}
+	if err := passOnTimeServers(names); err != nil {
+		return err
+	}
 	return e.Run(ctx, append(manager.Layout().Install, names...)...)
 }
 

@@ -8,6 +8,7 @@ import (
 	"remedy/config/base/subtree"
 	"remedy/planner/sid"
 	"remedy/planner/state"
+	"remedy/providers/system/clock"
 	"remedy/providers/system/packages/managers"
 )
 
@@ -37,7 +38,7 @@ func surveyPackages(ctx context.Context) (wanted []Package) {
 		}
 		all, _ := manager.List(ctx) // a database that cannot be read shows no use
 		for _, p := range all {
-			keepsTime := slices.ContainsFunc(timeDaemons(), func(d timeDaemon) bool { return slices.Contains(d.packages, p.Name) })
+			keepsTime := slices.ContainsFunc(clock.Daemons(), func(d clock.Daemon) bool { return slices.Contains(d.Packages, p.Name) })
 			name, _, _ := strings.Cut(p.Name, ":")
 			if p.Installed && !slices.Contains(automatic, name) && !keepsTime && slices.ContainsFunc(manager.Files(ctx, p.ID), isProgram) {
 				wanted = append(wanted, Package{p.Name, "it was installed on purpose"})
