@@ -180,7 +180,8 @@ func TestANewTimeDaemonTakesOverTheSitesServers(t *testing.T) {
 	if a := s.plan(t).Affected; len(a) != 1 || a[0].Action != plan.Adapted {
 		t.Fatalf("affected: %+v", a)
 	}
-	s.run(t, 0, "apply", "plan.json")
+	// The profile also has a rule that wants chrony, which now fails.
+	s.run(t, 3, "apply", "plan.json")
 	h.Run(t, "systemctl is-enabled systemd-timesyncd; systemd-analyze cat-config systemd/timesyncd.conf | grep -x 'NTP=127.0.0.2 127.0.0.3'")
 	s.run(t, 0, rollBackAtOnce()...)
 	h.Run(t, "systemctl is-active chrony; test ! -e /etc/systemd/timesyncd.conf.d")
