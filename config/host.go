@@ -33,13 +33,28 @@ type Host struct {
 
 	Profile *Profile
 	*RuleSet
-	Snapshot     Snapshot
+	Snapshot    Snapshot
+	NoTrialBoot bool
+	// Reset runs on the controller, for a trial boot that hangs.
+	Reset        Text
 	Healthchecks []Healthcheck
 	Windows      []*Window // none means at any time
 	Drain        Drain
 
 	// Digest covers what a plan rests on. Credentials, addresses, windows and formatting are left out.
 	Digest scap.Digest
+}
+
+// BootFamilyName is that of the family which remedy makes of the fixes that bear on the next boot, and are in no other.
+const BootFamilyName = "next-boot"
+
+// BootFamily has the settings of that family. It waits as long as the host's slowest.
+func (h *Host) BootFamily() *Family {
+	family := &Family{Name: BootFamilyName}
+	for _, other := range h.Families {
+		family.Wait = max(family.Wait, other.Wait)
+	}
+	return family
 }
 
 // HasTag reports whether the host carries the tag.

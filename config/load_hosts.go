@@ -25,7 +25,7 @@ func (l *loader) expandHosts() {
 	byName := map[string]*hostEntry{}
 	for _, b := range l.blocks[kindHost] {
 		for _, in := range b.module.instances(b) {
-			entry := b.evaluateIn(in.ctx, "for_each").host(in.key)
+			entry := b.evaluateIn(in.ctx, "for_each", "reset").host(in.key)
 			if first := byName[entry.Name]; first != nil {
 				l.fail(&b.DefRange, "Duplicate host", "There is already a host named %q, from %s.", entry.Name, line(first.block.DefRange))
 				continue
@@ -43,9 +43,10 @@ func (l *loader) expandHosts() {
 
 func (a args) host(key string) *hostEntry {
 	h := &Host{
-		Name:       key,
-		Scanner:    choice(a, "scanner", ScannerNative, ScannerOscap),
-		Disposable: a.bool("disposable"),
+		Name:        key,
+		Scanner:     choice(a, "scanner", ScannerNative, ScannerOscap),
+		Disposable:  a.bool("disposable"),
+		NoTrialBoot: a.has("trial_boot") && !a.bool("trial_boot"),
 	}
 	if name := a.string("name"); name != "" {
 		h.Name = name
@@ -61,8 +62,18 @@ func (a args) host(key string) *hostEntry {
 	h.Tags = sortedSet(h.Tags)
 	a.partial = a.partial || !a.known("tags") || !a.known("name")
 	vars := a.hostVars(h)
+	self := selfValue(h, vars, a.known("address"))
+	if attr := a.attrs["reset"]; attr != nil {
+		// It may use the host's own self, as well as each.
+		a.ctx = a.ctx.NewChild()
+		a.ctx.Variables = map[string]cty.Value{"self": self}
+		if reset := a.eval(attr.Expr, a.ctx); !reset.IsNull() {
+			a.values["reset"] = reset
+		}
+		h.Reset = a.text("reset")
+	}
 	return &hostEntry{
-		Host: h, block: a.block, key: key, self: selfValue(h, vars, a.known("address")),
+		Host: h, block: a.block, key: key, self: self,
 		profile: a.hostProfile(), snapshot: a.reference("snapshot", kindSnapshot),
 	}
 }

@@ -164,5 +164,9 @@ func (h *Host) digest() scap.Digest {
 	for _, check := range h.Healthchecks {
 		parts = append(parts, check.Name, string(check.Kind), check.Target.Shown(), check.Timeout.String())
 	}
+	// Plans of earlier versions were made without these.
+	if h.NoTrialBoot || !h.Reset.Empty() {
+		parts = append(parts, strconv.FormatBool(h.NoTrialBoot), h.Reset.Shown())
+	}
 	return scap.DigestOf(parts...)
 }

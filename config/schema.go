@@ -49,7 +49,7 @@ func shapes() map[blockKind]shape {
 		kindProfile:    {labels: "name", arguments: "datastream id values only include exclude tailoring ignore_missing fixes_from"},
 		kindHost: {labels: "name", arguments: `for_each name address local root port user identity_file known_hosts
 			proxy_jump passphrase passphrase_command sudo_password sudo_password_command agent_path
-			profile snapshot scanner tags vars disposable`},
+			profile snapshot scanner tags vars disposable trial_boot reset`},
 		kindSnapshot:    {labels: "type name"},
 		kindHealthcheck: {labels: "name", arguments: "command service http tcp timeout", scoped: true},
 		kindFamily:      {labels: "name", arguments: "rules! wait verify on_still_failing on_failure accept", scoped: true},

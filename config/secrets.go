@@ -27,7 +27,7 @@ func (c *Config) SecretsFor() func(*Host) []string {
 			anywhere = append(anywhere, sets[h.RuleSet]...)
 		}
 		anywhere.add(h.SudoPassword.value, h.SudoPassword.command, h.Passphrase.value, h.Passphrase.command,
-			h.Snapshot.Create, h.Snapshot.Restore, h.Snapshot.Delete, h.Snapshot.List, h.Drain.Before, h.Drain.After)
+			h.Snapshot.Create, h.Snapshot.Restore, h.Snapshot.Delete, h.Snapshot.List, h.Drain.Before, h.Drain.After, h.Reset)
 		for _, check := range h.Healthchecks {
 			anywhere.add(check.Target)
 		}

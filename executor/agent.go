@@ -68,8 +68,10 @@ type Prover interface {
 	Health(ctx context.Context, check plan.Healthcheck) error
 }
 
-// Machine is what a reboot and the restore of a snapshot need.
+// Machine is what a trial boot, a reboot and the restore of a snapshot need.
 type Machine interface {
+	PrepareTrial(ctx context.Context) error
+	StartTrial(ctx context.Context) error
 	Reboot(ctx context.Context) error
 	CatchUpClock(ctx context.Context, now time.Time) error
 }

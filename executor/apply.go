@@ -145,7 +145,7 @@ type hostRun struct {
 	overruled state.Verdicts
 	// kept lists the checkpoints whose changes were confirmed.
 	kept []string
-	// beforeFamilies holds back the fixes that come last.
+	// beforeFamilies holds back the fixes that come last, and those that a family's reboot would try unprotected.
 	beforeFamilies bool
 	// blamed counts the fixes that the guard has undone.
 	blamed int

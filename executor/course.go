@@ -157,7 +157,7 @@ func (r *hostRun) steps(family string) []plan.Step {
 		if !r.runs(c) || blocked[c.Rule] || r.reboots() && c.Family != family {
 			continue
 		}
-		if r.attempts[c.Rule].spent() || c.Step.Last && r.beforeFamilies && family == "" {
+		if r.attempts[c.Rule].spent() || (c.Step.Last || c.Boot) && r.beforeFamilies && family == "" {
 			continue
 		}
 		if r.waits(c.Step, blocked) {

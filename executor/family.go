@@ -31,10 +31,10 @@ type familyRun struct {
 	// handle is the snapshot, once there is one.
 	handle *snapshot.Handle
 	// firstBoot is the boot in which the fixes ran.
-	firstBoot string
-	rebooted  bool
-	ran       []plan.Step
-	fixes     converge.Result
+	firstBoot          string
+	rebooted, wasReset bool
+	ran                []plan.Step
+	fixes              converge.Result
 	// unverified is why the verify command failed.
 	unverified error
 }
@@ -147,6 +147,11 @@ func (f *familyRun) fixAndExamine(ctx context.Context) *sid.Error {
 	if err := errors.Join(f.rescan(ctx), f.arm(ctx, bootPatience(f.family.Wait.Std()))); err != nil {
 		return new(sid.FamilyApplyFailed.Errorf("%w", err))
 	}
+	if f.family.Trial {
+		if err := f.agent.StartTrial(ctx); err != nil {
+			return new(sid.FamilyApplyFailed.Errorf("the trial boot cannot start: %w", err))
+		}
+	}
 	return nil
 }
 
@@ -161,6 +166,11 @@ func (f *familyRun) arm(ctx context.Context, after time.Duration) error {
 func (f *familyRun) applyFixes(ctx context.Context) (err error) {
 	if err := f.arm(ctx, f.patience()); err != nil {
 		return err
+	}
+	if f.family.Trial {
+		if err := f.agent.PrepareTrial(ctx); err != nil {
+			return fmt.Errorf("no fix was run, since the trial boot cannot be prepared: %w", err)
+		}
 	}
 	// Once begun, a family is seen through: half of one is worse than none.
 	f.ran, f.fixes, err = f.converge(ctx, agent.Work{Steps: f.members}, f.family.Name)

@@ -17,6 +17,9 @@ const verifyTime = 10 * time.Second
 
 // judge looks at the host after the reboot. Only a failure that calls for an undo is returned.
 func (f *familyRun) judge(ctx context.Context) *sid.Error {
+	if fired, _ := f.firedAt(f.checkpoint); f.status.FellBack || fired.SID == sid.FamilyRebootTimeout {
+		return new(sid.FamilyRebootTimeout.Errorf("the trial boot failed, and the host fell back to what it ran before"))
+	}
 	if f.fired(f.checkpoint) {
 		return new(sid.FamilyRebootTimeout.Errorf("the host could not be reached until it had undone the family by itself"))
 	}

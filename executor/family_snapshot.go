@@ -19,7 +19,7 @@ func (f *familyRun) save(ctx context.Context) (*sid.Finding, error) {
 	if err != nil {
 		return new(sid.FamilySnapshotFailed.Findingf("nothing was applied: checkpoint: %v", err)), nil
 	}
-	if f.machine == nil {
+	if f.machine == nil || f.planned.NoSnapshot != "" {
 		return nil, nil
 	}
 	if err := f.recordSnapshot(ctx, journal.SnapshotIntended, snapshot.Handle{Name: name}, f.family.Name); err != nil {

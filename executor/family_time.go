@@ -21,11 +21,22 @@ func (f *familyRun) patience() time.Duration {
 	return f.family.Wait.Std() + f.healthTime() + verifyTime + watchdogMargin
 }
 
+// fallbackTime is what a failed trial adds: one more boot, and the undo in it.
+func (f *familyRun) fallbackTime() time.Duration {
+	if !f.family.Trial {
+		return 0
+	}
+	return f.family.Wait.Std() + watchdogMargin
+}
+
 // worstCase covers the reboot, the proof, the watchdog's wait, an undo with a second reboot, and its proof. A
 // snapshot is restored only after the time that the second reboot would have taken.
 func (f *familyRun) worstCase() time.Duration {
 	wait := f.family.Wait.Std()
-	longest := f.patience() + wait + restoreTime + undoWait(wait) + f.healthTime()
+	longest := f.patience() + wait + restoreTime + undoWait(wait) + f.healthTime() + f.fallbackTime()
+	if f.family.Trial && !f.host.Reset.Empty() {
+		longest += f.fallbackTime() + undoWait(wait)
+	}
 	if f.machine != nil {
 		longest += wait
 	}

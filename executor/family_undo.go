@@ -53,12 +53,15 @@ func (f *familyRun) recordFailure(ctx context.Context, failure sid.Finding) erro
 }
 
 // bringBack tries the ways back in the order of what they cost: an undo over the connection, the host's own
-// watchdog, and the snapshot. The last is only for a host that stays silent: one that is unwell after an undo, or
+// fallback boot and watchdog, the reset command, and the snapshot. The last is only for a host that stays silent: one that is unwell after an undo, or
 // whose undo is incomplete, would lose its data for nothing.
 func (f *familyRun) bringBack(ctx context.Context) (err error) {
 	for range mostTries {
 		if !f.connected() {
 			seen := f.awaitSelfRepair(ctx)
+			if seen.presence == silent && f.mayReset() {
+				seen = f.reset(ctx)
+			}
 			if seen.presence != back {
 				return f.restoreSnapshot(ctx, seen)
 			}
@@ -75,18 +78,37 @@ func (f *familyRun) bringBack(ctx context.Context) (err error) {
 func (f *familyRun) awaitSelfRepair(ctx context.Context) sighting {
 	f.tell(state.Event{Kind: state.Waiting, Family: f.family.Name, Detail: "for the host to answer, or to undo the family by itself"})
 	wait := f.family.Wait.Std()
-	longest := rpc.Silence + f.patience() + restoreTime + undoWait(wait)
+	longest := rpc.Silence + f.patience() + restoreTime + undoWait(wait) + f.fallbackTime()
 	// Only a host that never came back from the family's reboot can have failed to boot.
-	if f.handle == nil || !f.rebooted || f.status.BootID != f.firstBoot {
+	if f.handle == nil && !f.mayReset() || !f.rebooted || f.status.BootID != f.firstBoot {
 		return f.watch(ctx, longest, f.attach)
 	}
-	seen := f.watch(ctx, selfRepairTime(wait), f.attach)
+	soonest := selfRepairTime(wait) + f.fallbackTime()
+	seen := f.watch(ctx, soonest, f.attach)
 	if seen.presence != shut || f.passwordsRefused > 0 {
 		return seen
 	}
-	later := f.watch(ctx, longest-selfRepairTime(wait), f.attach)
+	later := f.watch(ctx, longest-soonest, f.attach)
 	if later.presence == back {
 		return later
+	}
+	return seen
+}
+
+// mayReset is true only for a trial, since without one the host would boot into the same fault.
+func (f *familyRun) mayReset() bool {
+	return f.family.Trial && f.rebooted && !f.wasReset && !f.host.Reset.Empty()
+}
+
+// reset ends a trial boot that hangs, so that the host falls back.
+func (f *familyRun) reset(ctx context.Context) sighting {
+	f.wasReset = true
+	f.tell(state.Event{Kind: state.Restoring, Family: f.family.Name, Detail: "reset"})
+	failed := f.World.Command(ctx, f.host, f.host.Reset)
+	// A command that reports a failure may have worked all the same.
+	seen := f.watch(ctx, f.fallbackTime()+undoWait(f.family.Wait.Std()), f.attach)
+	if seen.presence != back && failed != nil {
+		seen.why = fmt.Errorf("the reset command failed: %w; %w", failed, seen.why)
 	}
 	return seen
 }

@@ -18,6 +18,7 @@ import (
 	"remedy/providers/agent"
 	"remedy/providers/scanner"
 	"remedy/providers/scanner/oscap"
+	"remedy/providers/snapshot"
 )
 
 // readAtOnce is how many hosts are read at a time. They do the work, so it only bounds the controller's sockets.
@@ -102,12 +103,25 @@ func (e *Executor) gather(ctx context.Context, target planner.Target, opts Gathe
 			return err
 		}
 		host, err = e.read(ctx, agent, target, opts)
+		host.Facts.NoSnapshot = e.checkSnapshots(ctx, target)
 		if err == nil && opts.Rehearse {
 			host.Rehearsal, err = e.rehearse(ctx, agent, target, host)
 		}
 		return err
 	})
 	return host, err
+}
+
+// checkSnapshots says why the host's families would get no snapshot, so that this is not first found in the window.
+func (e *Executor) checkSnapshots(ctx context.Context, target planner.Target) string {
+	machine := e.World.Snapshots(target.Host)
+	if machine == nil || len(target.Families) == 0 || target.NoReboot {
+		return ""
+	}
+	if err := snapshot.Check(ctx, machine); err != nil {
+		return err.Error()
+	}
+	return ""
 }
 
 // checkApprovedMachine comes before any check runs.

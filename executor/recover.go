@@ -16,7 +16,7 @@ import (
 
 // familyOf finds the configured family that a snapshot was taken for.
 func (s *session) familyOf(name snapshot.Name) config.Family {
-	for _, family := range s.host.Families {
+	for _, family := range append(slices.Clone(s.host.Families), s.host.BootFamily()) {
 		if snapshot.NewName(name.Run(), family.Name) == name {
 			return *family
 		}
@@ -107,6 +107,9 @@ func (s *session) resolve(ctx context.Context, run journal.Run) (did string, err
 // resolveBooted keeps a family that the host has booted with, if the host is healthy.
 func (s *session) resolveBooted(ctx context.Context, checkpoint wire.Checkpoint, family config.Family) (did string, err error) {
 	unwell := s.healthy(ctx)
+	if s.status.FellBack {
+		unwell = errors.New("its trial boot failed")
+	}
 	if !s.connected() {
 		return "", errors.Join(agent.ErrLost, unwell)
 	}

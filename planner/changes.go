@@ -262,7 +262,7 @@ func (b *builder) holdAfter(c *plan.Change, held map[scap.RuleID]*plan.Change) {
 // remarks ends the plan, and adds the findings about the host as a whole.
 func (b *builder) remarks() {
 	b.metByOthers()
-	findings := slices.Clone(b.scanned.Findings)
+	findings := slices.Concat(b.scanned.Findings, b.untriedBoot())
 	if r := b.scanned.Rehearsal; r != nil && r.Unavailable != "" {
 		unavailable := sid.RehearsalUnavailable.Findingf("Not rehearsed, so nothing is held for harm, and scripts stand for diffs: %s", r.Unavailable)
 		findings = append(findings, unavailable.WithWayOut("Apply changes this host only with --no-rehearse."))

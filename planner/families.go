@@ -3,17 +3,19 @@ package planner
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"remedy/config"
 	"remedy/config/scap"
 	"remedy/planner/plan"
 	"remedy/planner/sid"
-	"remedy/planner/state"
 )
 
 // families defers each fix that needs a reboot to its family, and holds those that have none that may reboot.
 func (b *builder) families() {
+	for i := range b.out.Changes {
+		c := &b.out.Changes[i]
+		c.Boot = c.Runs() && b.bearsOnBoot(c)
+	}
 	if b.target.NoReboot {
 		return
 	}
@@ -34,15 +36,20 @@ func (b *builder) families() {
 	for _, family := range b.target.Families {
 		b.family(family, members[family])
 	}
+	b.protectBoot()
+	if len(b.out.Families) > 0 {
+		b.out.NoSnapshot, b.out.Watchdog = b.scanned.Facts.NoSnapshot, b.scanned.Facts.Boot.Watchdog
+	}
 }
 
 func (b *builder) family(family *config.Family, members []*plan.Change) {
-	heldWhole := slices.ContainsFunc(members, func(c *plan.Change) bool { return foreseen(c) && b.risksBoot(c) })
+	heldWhole := slices.ContainsFunc(members, func(c *plan.Change) bool { return foreseen(c) && b.risksBoot(family, c) })
 	var rules []scap.RuleID
 	for _, c := range members {
-		if heldWhole || b.risksBoot(c) {
+		if heldWhole || b.risksBoot(family, c) {
 			withholdReboot(c, sid.BootChangeNoSnapshot.
-				Findingf("Family %q changes how the host boots, and a checkpoint cannot bring back a host that does not boot.", family.Name).
+				Findingf("Family %q changes how the host boots, and a checkpoint cannot bring back a host that does not boot.%s",
+					family.Name, b.whyNoWayBack(family)).
 				WithWayOut(fmt.Sprintf("Give the host a libvirt, qemu or command snapshot, or add accept = [%d] to the family.", sid.BootChangeNoSnapshot)))
 			continue
 		}
@@ -52,7 +59,9 @@ func (b *builder) family(family *config.Family, members []*plan.Change) {
 		rules = append(rules, c.Rule)
 	}
 	if len(rules) > 0 {
-		b.out.Families = append(b.out.Families, plannedFamily(family, rules))
+		planned := plannedFamily(family, rules)
+		planned.Trial = b.hasTrial(family)
+		b.out.Families = append(b.out.Families, planned)
 	}
 }
 
@@ -75,20 +84,9 @@ func withholdReboot(c *plan.Change, reason sid.Finding) {
 	c.NoRebootOnly = true
 }
 
-// risksBoot reports whether the fix could leave a host that neither boots nor can be restored.
-func (b *builder) risksBoot(c *plan.Change) bool {
-	if b.target.Snapshot.Type != config.SnapshotFile || slices.Contains(c.Step.Accept, sid.BootChangeNoSnapshot) {
-		return false
-	}
-	if class := b.target.Rule(c.Rule).Reboot; class != nil && class.ChangesBoot {
-		return true
-	}
-	return c.Rehearsal != nil && slices.ContainsFunc(c.Rehearsal.Files, func(f state.FileChange) bool { return decidesBoot(f.Path) })
-}
-
-func decidesBoot(path string) bool {
-	prefixes := []string{"/boot/", "/efi/", "/etc/default/grub", "/etc/grub.d/", "/etc/kernel/", "/etc/crypttab", "/etc/dracut.conf", "/etc/initramfs-tools/"}
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(path, prefix) })
+// risksBoot reports whether the fix could leave a host that does not boot, with no way back.
+func (b *builder) risksBoot(family *config.Family, c *plan.Change) bool {
+	return c.Boot && !b.hasTrial(family) && !b.hasSnapshot() && !slices.Contains(c.Step.Accept, sid.BootChangeNoSnapshot)
 }
 
 func uncovered(rule *config.Rule) sid.Finding {

@@ -122,6 +122,7 @@ func describeSurroundings(host *config.Host, h *plan.Host) {
 	}
 	command("before the host is changed", host.Drain.Before)
 	command("after the host is changed", host.Drain.After)
+	command(plan.ResetPurpose, host.Reset)
 	h.Snapshot = plan.Snapshot{Name: host.Snapshot.String(), WholeMachine: host.Snapshot.Type != config.SnapshotFile}
 	command("to create a snapshot", host.Snapshot.Create)
 	command("to restore a snapshot", host.Snapshot.Restore)

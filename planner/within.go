@@ -45,7 +45,7 @@ func (t Target) approves(rule *config.Rule, step *plan.Step, due bool) bool {
 // approvesFamily reports whether the host would reboot for the rule in the approved way, if at all.
 func (t Target) approvesFamily(family *config.Family, approvedName string) bool {
 	if family == nil || t.NoReboot {
-		return approvedName == ""
+		return approvedName == "" || approvedName == config.BootFamilyName
 	}
 	was, now := t.Approved.Family(approvedName), plannedFamily(family, nil)
 	return was != nil && was.Name == now.Name && was.Wait == now.Wait && was.Verify == now.Verify &&

@@ -68,6 +68,9 @@ func (e Edit) ReachesBeyondEtc() bool {
 		e.Sysctl != nil && e.Sysctl.Packaged
 }
 
+// BearsOnBoot reports whether the edit could keep a host from booting.
+func (e Edit) BearsOnBoot() bool { return e.KernelArgument != nil || e.Module != nil || e.Mount != nil }
+
 // Describe says what the edits do, one to a line.
 func Describe(edits []Edit, except []Item) string {
 	var text strings.Builder

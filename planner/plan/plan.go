@@ -40,6 +40,10 @@ type Host struct {
 	Families     []Family      `json:"families,omitempty"`
 	Healthchecks []Healthcheck `json:"healthchecks,omitempty"`
 	Snapshot     Snapshot      `json:"snapshot,omitzero"`
+	// NoSnapshot says why the host's snapshot block does not work. Its families then go without.
+	NoSnapshot string `json:"no_snapshot,omitempty"`
+	// Watchdog says that the hardware can reset a trial boot that hangs.
+	Watchdog bool `json:"watchdog,omitempty"`
 	// Commands are all that apply may run on the controller for this host.
 	Commands []Command `json:"commands,omitempty"`
 	Basis    Basis     `json:"basis,omitzero"`
@@ -95,6 +99,8 @@ type Change struct {
 	// Waiver is the waiver's reason, with its approver and expiry.
 	Waiver   string        `json:"waiver,omitempty"`
 	Findings []sid.Finding `json:"findings,omitempty"`
+	// Boot says that the fix could keep the host from booting. Outside a family, it runs after the last reboot.
+	Boot bool `json:"boot,omitempty"`
 	// NoRebootOnly says that the fix does not run, for want of a family that may reboot. A plan made with NoReboot runs it.
 	NoRebootOnly bool `json:"no_reboot_only,omitempty"`
 
@@ -149,6 +155,8 @@ type Family struct {
 	RollbackStillFailing bool `json:"rollback_still_failing,omitempty"`
 	// StopOnFailure keeps the snapshot and the failed host for a person.
 	StopOnFailure bool `json:"stop_on_failure,omitempty"`
+	// Trial says that the reboot is a trial, with what the host runs now to fall back on.
+	Trial bool `json:"trial,omitempty"`
 }
 
 // Snapshot says how a host is saved before a family.
@@ -178,6 +186,9 @@ type Healthcheck struct {
 	Target  string   `json:"target"`
 	Timeout Duration `json:"timeout"`
 }
+
+// ResetPurpose is that of a host's reset command.
+const ResetPurpose = "to reset a host that hangs in a trial boot"
 
 // Command is a shell command that runs on the controller.
 type Command struct {

@@ -2,6 +2,7 @@ package platform
 
 import (
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -45,10 +46,10 @@ type row struct {
 }
 
 var table = []row{
-	{DecidesBoot, []string{"/efi", "/etc/grub.d", "/etc/crypttab*", "/etc/dracut.conf*", "/etc/initramfs-tools"}},
-	{DecidesBoot | ReadAtBoot, []string{"/boot", "/etc/default/grub*", "/etc/kernel"}},
-	{ReadAtBoot, []string{"/etc/selinux/config", "/etc/system-fips", "/etc/crypto-policies", "/etc/modprobe.d",
-		"/etc/sysctl.conf", "/etc/sysctl.d", "/etc/fstab"}},
+	{DecidesBoot, []string{"/efi", "/etc/grub.d", "/etc/crypttab*", "/etc/dracut.conf*", "/etc/initramfs-tools",
+		"/etc/modules-load.d", "/usr/lib/modules", "/lib/modules"}},
+	{DecidesBoot | ReadAtBoot, []string{"/boot", "/etc/default/grub*", "/etc/kernel", "/etc/selinux/config", "/etc/modprobe.d", "/etc/fstab"}},
+	{ReadAtBoot, []string{"/etc/system-fips", "/etc/crypto-policies", "/etc/sysctl.conf", "/etc/sysctl.d"}},
 	{BootLoader, []string{"/boot/grub*/i386-pc", "/boot/grub*/*-efi", "/boot/grub*/*-ieee1275",
 		"/boot/efi/EFI/*/*.efi", "/boot/efi/EFI/*/*.EFI", "/efi/EFI/*/*.efi", "/efi/EFI/*/*.EFI"}},
 	{Systemd, []string{"/etc/systemd/system", "/etc/systemd/system.control", "/etc/systemd/system.conf", "/etc/systemd/system.conf.d",
@@ -75,6 +76,12 @@ func DelegatedPaths() []string {
 // MadeAtBootPaths lists the files of the class MadeAtBoot.
 func MadeAtBootPaths() []string {
 	return []string{"/etc/audit/audit.rules", "/etc/audit/audit.rules.prev"}
+}
+
+// BuildsBoot reports whether a program writes what the host boots from.
+func BuildsBoot(program string) bool {
+	return slices.Contains([]string{"update-grub", "grub-mkconfig", "grub2-mkconfig", "grubby", "grub-install", "grub2-install",
+		"update-initramfs", "dracut", "kernel-install", "bootctl", "fips-mode-setup"}, path.Base(program))
 }
 
 // Classify says what a clean, absolute path means. One with no class is somebody's data.

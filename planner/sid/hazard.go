@@ -50,7 +50,7 @@ func hazardRows() []row {
 		{PackageLost, "package_lost", "The fix removes a package that was installed on purpose, along with another.", override},
 		{OthersFilesChanged, "others_files_changed", "The fix changes the files of a container, a VM, a chroot or a database.", settle},
 		{PortClosed, "port_closed", "The fix closes a port that the host serves, or ends SSH forwarding that is in use.", "Allow the port, waive the rule, or accept the SID."},
-		{BootChangeNoSnapshot, "boot_change_without_snapshot", "The family changes how the host boots, and a checkpoint cannot bring back a host that does not boot.",
+		{BootChangeNoSnapshot, "boot_change_without_snapshot", "The family changes how the host boots, and the host has neither a trial boot nor a snapshot to come back by.",
 			"Give the host a VM snapshot, or accept the SID in the family."},
 		{BehaviourChanges, "behaviour_changes", "After the fix, the host behaves differently in a way that nobody is known to rely on.", "Tell its users."},
 		{FixAdapted, "fix_adapted", "The fix meets the rule in a way that keeps a use.", "Nothing."},

@@ -12,6 +12,7 @@ const (
 	FixWillNotPass       SID = 100208
 	DependencyHeld       SID = 100209
 	ItemsSpared          SID = 100210
+	BootUntried          SID = 100211
 )
 
 func plannerRows() []classRow {
@@ -35,5 +36,7 @@ func plannerRows() []classRow {
 		{DependencyHeld, Problem, "dependency_held", "The fix must come after a rule that is held.", "Resolve that rule first."},
 		{ItemsSpared, Note, "items_spared", "The rule goes on failing for some accounts, paths or packages, which are waived or in use.",
 			"Change them by hand, or name them in a waiver's items."},
+		{BootUntried, Note, "boot_untried", "A fix bears on how the host boots, and no reboot of this run tries it.",
+			"Put the rule in a family, or watch the next boot."},
 	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"remedy/config/scap"
 	"remedy/planner/edit"
+	"remedy/planner/platform"
 	"remedy/planner/sid"
 )
 
@@ -56,6 +57,8 @@ type RehearsedFix struct {
 	Installed []string `json:"installed,omitempty"`
 	Removed   []string `json:"removed,omitempty"`
 	Effects   []Effect `json:"effects,omitempty"`
+	// Boot says that something which it wrote or ran, listed or not, bears on the next boot.
+	Boot bool `json:"boot,omitempty"`
 	// Accounts says in words what the changes to passwd, shadow and group come to.
 	Accounts []AccountChange `json:"accounts,omitempty"`
 	// Ports is set if the fix changes the firewall.
@@ -75,6 +78,13 @@ type RehearsedFix struct {
 	Spared []edit.Item `json:"spared,omitempty"`
 	// Output is the end of what the fix printed, kept where it did not bring the rule to pass.
 	Output string `json:"output,omitempty"`
+}
+
+// ChangesBoot is Boot, or for the states of older versions what their lists of files show.
+func (f *RehearsedFix) ChangesBoot() bool {
+	return f.Boot || slices.ContainsFunc(f.Files, func(file FileChange) bool {
+		return (file.Diff != "" || file.Action != Modified) && platform.Is(file.Path, platform.DecidesBoot)
+	})
 }
 
 // AccountChange is one thing that changes about a user or a group, as in "max age 99999 to 365".

@@ -62,6 +62,18 @@ type Facts struct {
 	Unprivileged bool `json:"unprivileged,omitempty"`
 	// RebootOwed lists rules that were fixed during this boot and take effect at the next.
 	RebootOwed []scap.RuleID `json:"reboot_owed,omitempty"`
+	Boot       Boot          `json:"boot,omitzero"`
+	// NoSnapshot says why the host's snapshot block does not work, if it was tried.
+	NoSnapshot string `json:"no_snapshot,omitempty"`
+}
+
+// Boot says whether a host can have a trial boot. The zero value is unknown, which counts as no.
+type Boot struct {
+	// Loader names the boot loader that can keep one. If there is none, NoTrial says why.
+	Loader  string `json:"loader,omitempty"`
+	NoTrial string `json:"no_trial,omitempty"`
+	// Watchdog says that the hardware can reset a kernel that hangs.
+	Watchdog bool `json:"watchdog,omitempty"`
 }
 
 // Scan is what a scanner returns.

@@ -13,6 +13,7 @@ import (
 	"remedy/planner/platform"
 	"remedy/planner/state"
 	"remedy/providers/scanner/probe"
+	"remedy/providers/system/boot"
 )
 
 var uuid = regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
@@ -41,12 +42,15 @@ func gatherFacts(root string) (state.Facts, error) {
 		facts.Hostname = read("/etc/hostname")
 		return facts, nil
 	}
-	boot := read("/proc/sys/kernel/random/boot_id")
-	if !uuid.MatchString(boot) {
-		return state.Facts{}, fmt.Errorf("/proc/sys/kernel/random/boot_id holds %.40q, not a boot id", boot)
+	id := read("/proc/sys/kernel/random/boot_id")
+	if !uuid.MatchString(id) {
+		return state.Facts{}, fmt.Errorf("/proc/sys/kernel/random/boot_id holds %.40q, not a boot id", id)
 	}
-	facts.BootID, facts.Kernel = state.BootID(boot), read("/proc/sys/kernel/osrelease")
+	facts.BootID, facts.Kernel = state.BootID(id), read("/proc/sys/kernel/osrelease")
 	facts.Hostname, _ = os.Hostname()
+	if !facts.Unprivileged {
+		facts.Boot = boot.Describe()
+	}
 	facts.Addresses, facts.MACs = networkIdentity()
 	return facts, nil
 }

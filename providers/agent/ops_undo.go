@@ -10,23 +10,25 @@ import (
 )
 
 const (
-	opBegin       rpc.Op[wire.Start, wire.Status]        = "begin"
-	opAttach      rpc.Op[journal.RunID, wire.Status]     = "attach"
-	opStatus      rpc.Op[rpc.None, wire.Status]          = "status"
-	opRecord      rpc.Op[journal.Record, journal.Record] = "record"
-	opSync        rpc.Op[[]journal.Record, wire.Status]  = "sync"
-	opCheckpoint  rpc.Op[checkpointRequest, rpc.None]    = "checkpoint"
-	opChanged     rpc.Op[wire.Checkpoint, wire.Changes]  = "changed"
-	opRestore     rpc.Op[wire.Checkpoint, wire.Report]   = "restore"
-	opPreview     rpc.Op[wire.Checkpoint, wire.Report]   = "preview"
-	opUndo        rpc.Op[wire.Selection, wire.Report]    = "undo"
-	opPreviewUndo rpc.Op[wire.Selection, wire.Report]    = "preview-undo"
-	opArm         rpc.Op[wire.Alarm, rpc.None]           = "arm"
-	opDisarm      rpc.Op[rpc.None, rpc.None]             = "disarm"
-	opConfirm     rpc.Op[wire.Checkpoint, rpc.None]      = "confirm"
-	opSettle      rpc.Op[wire.Settling, wire.Settled]    = "settle"
-	opEnd         rpc.Op[journal.Record, wire.Status]    = "end"
-	opUnlock      rpc.Op[string, wire.Status]            = "unlock"
+	opBegin        rpc.Op[wire.Start, wire.Status]        = "begin"
+	opAttach       rpc.Op[journal.RunID, wire.Status]     = "attach"
+	opStatus       rpc.Op[rpc.None, wire.Status]          = "status"
+	opRecord       rpc.Op[journal.Record, journal.Record] = "record"
+	opSync         rpc.Op[[]journal.Record, wire.Status]  = "sync"
+	opCheckpoint   rpc.Op[checkpointRequest, rpc.None]    = "checkpoint"
+	opChanged      rpc.Op[wire.Checkpoint, wire.Changes]  = "changed"
+	opRestore      rpc.Op[wire.Checkpoint, wire.Report]   = "restore"
+	opPreview      rpc.Op[wire.Checkpoint, wire.Report]   = "preview"
+	opUndo         rpc.Op[wire.Selection, wire.Report]    = "undo"
+	opPreviewUndo  rpc.Op[wire.Selection, wire.Report]    = "preview-undo"
+	opArm          rpc.Op[wire.Alarm, rpc.None]           = "arm"
+	opDisarm       rpc.Op[rpc.None, rpc.None]             = "disarm"
+	opPrepareTrial rpc.Op[rpc.None, rpc.None]             = "prepare-trial"
+	opStartTrial   rpc.Op[rpc.None, rpc.None]             = "start-trial"
+	opConfirm      rpc.Op[wire.Checkpoint, rpc.None]      = "confirm"
+	opSettle       rpc.Op[wire.Settling, wire.Settled]    = "settle"
+	opEnd          rpc.Op[journal.Record, wire.Status]    = "end"
+	opUnlock       rpc.Op[string, wire.Status]            = "unlock"
 )
 
 type checkpointRequest struct {
@@ -117,6 +119,19 @@ func (c *Client) Arm(ctx context.Context, alarm wire.Alarm) error {
 // Disarm stops the watchdog, if it is armed.
 func (c *Client) Disarm(ctx context.Context) error {
 	_, err := opDisarm.Call(ctx, c.rpc, rpc.None{})
+	return err
+}
+
+// PrepareTrial makes the kernel, initramfs and arguments that the host runs now its default boot. The watchdog must be
+// armed. Confirm, Disarm and the watchdog itself each end the trial, and leave nothing of it.
+func (c *Client) PrepareTrial(ctx context.Context) error {
+	_, err := opPrepareTrial.Call(ctx, c.rpc, rpc.None{})
+	return err
+}
+
+// StartTrial has the next boot, and no other, take what the host is now configured to boot.
+func (c *Client) StartTrial(ctx context.Context) error {
+	_, err := opStartTrial.Call(ctx, c.rpc, rpc.None{})
 	return err
 }
 

@@ -37,6 +37,8 @@ func (s *session) undoOps() []rpc.Handler {
 		}),
 		opArm.Handle(func(ctx context.Context, alarm wire.Alarm) (rpc.None, error) { return rpc.None{}, host.Arm(ctx, alarm) }),
 		opDisarm.Handle(func(ctx context.Context, _ rpc.None) (rpc.None, error) { return rpc.None{}, host.Disarm(ctx) }),
+		opPrepareTrial.Handle(func(ctx context.Context, _ rpc.None) (rpc.None, error) { return rpc.None{}, host.PrepareTrial(ctx) }),
+		opStartTrial.Handle(func(ctx context.Context, _ rpc.None) (rpc.None, error) { return rpc.None{}, host.StartTrial(ctx) }),
 		opConfirm.Handle(func(ctx context.Context, checkpoint wire.Checkpoint) (rpc.None, error) {
 			return rpc.None{}, host.Confirm(ctx, checkpoint)
 		}),

@@ -218,6 +218,15 @@ func (m *Machine) RebootAs(t testing.TB, user User, asRoot func(command string) 
 	}))
 }
 
+// Await waits, through any number of boots, until the machine is up and a script succeeds on it as root.
+func (m *Machine) Await(t testing.TB, script string) {
+	t.Helper()
+	check(t, m.process.await(t.Context(), m.Name+": "+script, func(ctx context.Context) error {
+		_, err := m.SSH(ctx, Root, finishBoot+" && "+script)
+		return err
+	}))
+}
+
 // Console returns what the machine has written to its serial port so far.
 func (m *Machine) Console() string {
 	return m.process.printed()

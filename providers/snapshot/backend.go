@@ -122,3 +122,25 @@ func (c careful) do(ctx context.Context, what string, operation func(context.Con
 		return fmt.Errorf("%s: %w", what, err)
 	}
 }
+
+// Checker is a Provider or Backend that can tell beforehand that a snapshot would be refused.
+type Checker interface {
+	Check(ctx context.Context) error
+}
+
+// Check finds out, as far as it can without taking a snapshot, whether a provider works.
+func Check(ctx context.Context, p Provider) error {
+	const patience = time.Minute
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if _, err := p.List(ctx); err != nil && !errors.Is(err, ErrCannotList) {
+		return err
+	}
+	if c, wraps := p.(careful); wraps {
+		p = c.backend
+	}
+	if checker, can := p.(Checker); can {
+		return checker.Check(ctx)
+	}
+	return nil
+}

@@ -12,10 +12,6 @@ import (
 	"remedy/providers/lab"
 )
 
-func machineHCL(vm *lab.Machine, rules ...string) string {
-	return vm.HCL(lab.Deploy) + fewRulesHCL("45s", rules...)
-}
-
 // fewRulesHCL selects none of the baseline's rules but those named, since an emulated host is slow.
 func fewRulesHCL(healthTimeout string, rules ...string) string {
 	return fmt.Sprintf(`
@@ -68,11 +64,6 @@ func unbootableFamily(wait string) string {
 	return argumentFamily("unbootable", 1000001, "boot=/dev/vdz", wait)
 }
 
-// failedBoots counts the boots that the unbootable family has stopped.
-func failedBoots(vm *lab.Machine) int {
-	return strings.Count(vm.Console(), "] Kernel panic - not syncing")
-}
-
 // wantFamilies checks how each family ended, in order, as "family outcome".
 func wantFamilies(t *testing.T, run *invocation, want ...string) {
 	t.Helper()
@@ -106,13 +97,4 @@ func wantRecovered(t *testing.T, vm *lab.Machine, arguments ...string) {
 	if left := vm.Snapshots(t); len(left) > 0 {
 		t.Errorf("snapshots are left: %v", left)
 	}
-}
-
-func TestVMKeepsAGoodFamilyAndRestoresAnUnbootableOne(t *testing.T) {
-	vm := lab.VM(t, lab.QEMU)
-	c := newController(t, machineHCL(vm, "grub2_audit_argument"), auditFamily, unbootableFamily("45s"))
-	c.run(t, 0, "plan", "--no-rehearse", "--out", "vm.plan")
-	run := c.run(t, 3, "apply", "vm.plan", "--format", "json")
-	wantFamilies(t, run, "kernel-cmdline family_verified", "unbootable family_reboot_timeout")
-	wantRecovered(t, vm, "audit=1")
 }

@@ -14,6 +14,16 @@ import (
 	"remedy/providers/lab"
 )
 
+// machineHCL describes a machine whose only way back from a bad boot is its snapshot.
+func machineHCL(vm *lab.Machine, rules ...string) string {
+	return vm.HCL(lab.Deploy, "trial_boot = false") + fewRulesHCL("45s", rules...)
+}
+
+// failedBoots counts the boots that have ended in a panic.
+func failedBoots(vm *lab.Machine) int {
+	return strings.Count(vm.Console(), "] Kernel panic - not syncing")
+}
+
 // The web server goes on running until the reboot.
 const nginxBreakingFamily = `
 rule "nginx_is_not_enabled" {

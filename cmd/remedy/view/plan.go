@@ -178,12 +178,17 @@ func FamilyLines(style Style, h *plan.Host, family plan.Family) []string {
 	switch {
 	case family.StopOnFailure:
 		body = append(body, "On failure the host is left as it is, and the snapshot is kept.")
-	case h.Snapshot.WholeMachine:
+	case family.Trial:
+		body = trialLines(h)
+	case h.Snapshot.WholeMachine && h.NoSnapshot == "":
 		body = append(body, "On failure its files are undone. A host that does not answer is restored from the",
 			"snapshot, which also discards all application data written since.")
 	default:
 		body = append(body, "On failure its files, packages and services are undone. Application data is not",
 			"touched, and a host that does not boot cannot be brought back.")
+	}
+	if h.NoSnapshot != "" {
+		body = append(body, style.Yellow("There is no snapshot: "+Line(h.NoSnapshot)))
 	}
 	if family.RollbackStillFailing {
 		body = append(body, "It is also undone if a rule still fails after the reboot.")
@@ -194,6 +199,25 @@ func FamilyLines(style Style, h *plan.Host, family plan.Family) []string {
 	heading := fmt.Sprintf("%s family %s  snapshot %s, reboot, wait up to %s",
 		style.Cyan("↻"), style.Bold(`"`+Line(family.Name)+`"`), Line(h.Snapshot.Name), family.Wait)
 	return append([]string{heading}, indent(4, body)...)
+}
+
+// trialLines lists the ways back from a trial boot, and what none of them covers.
+func trialLines(h *plan.Host) []string {
+	var ways []string
+	if h.Watchdog {
+		ways = append(ways, "the hardware watchdog")
+	}
+	if slices.ContainsFunc(h.Commands, func(c plan.Command) bool { return c.Purpose == plan.ResetPurpose }) {
+		ways = append(ways, "the reset command")
+	}
+	if h.Snapshot.WholeMachine && h.NoSnapshot == "" {
+		ways = append(ways, "the snapshot, which discards all written since")
+	}
+	hang := "A boot that hangs needs someone to reset the machine."
+	if len(ways) > 0 {
+		hang = "A boot that hangs is left to " + strings.Join(ways, ", then ") + "."
+	}
+	return []string{"The reboot is a trial. If it fails, the host boots as before and undoes the family, and keeps its data.", hang}
 }
 
 // SurroundingLines lists the healthchecks, and the commands that run on the controller.

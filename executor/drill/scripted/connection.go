@@ -3,6 +3,7 @@ package scripted
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -130,6 +131,12 @@ func (c *connection) Rehearse(context.Context, agent.RehearseRequest, func(scap.
 func (c *connection) RehearseUndo(context.Context, agent.RehearseRequest, []wire.Selection, wire.Report) (state.UndoRehearsal, error) {
 	return state.UndoRehearsal{Unavailable: "a scripted host has no sandbox"}, nil
 }
+
+var errNoLoader = errors.New("a scripted host has no boot loader")
+
+// PrepareTrial and StartTrial are never planned, since the host's facts name no loader.
+func (c *connection) PrepareTrial(context.Context) error { return errNoLoader }
+func (c *connection) StartTrial(context.Context) error   { return errNoLoader }
 
 // Converge uses the agent's own scheduler.
 func (c *connection) Converge(ctx context.Context, work agent.Work, progress func(scap.RuleID)) (converge.Result, error) {

@@ -88,8 +88,13 @@ func (h host) checkNotFired(run journal.RunID, name string) error {
 	return err
 }
 
-// removeAlarm leaves nothing of the watchdog. Its process sees that, and ends.
-func (h host) removeAlarm() error { return errors.Join(h.removeUnit(), h.remove(alarmFile)) }
+// removeAlarm leaves nothing of the watchdog, or of a trial boot. Its process sees that, and ends.
+func (h host) removeAlarm() error {
+	if err := h.endTrial(); err != nil {
+		return err
+	}
+	return errors.Join(h.removeUnit(), h.remove(alarmFile))
+}
 
 func (h host) removeAlarmOf(run journal.RunID) error {
 	state, err := h.alarm()

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 
 	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
@@ -59,6 +60,9 @@ func (s *Session) Confirm(ctx context.Context, checkpoint wire.Checkpoint) error
 		_, err := s.store.BootOf(checkpoint)
 		if err := errors.Join(err, s.checkNotFired(checkpoint.Run, checkpoint.Name)); err != nil {
 			return err
+		}
+		if s.fellBack() {
+			return fmt.Errorf("%w: this boot is the fallback, so it proves nothing", wire.ErrFired)
 		}
 		if checkpoint.Run != s.run {
 			s.store.RepairPackages(ctx) // what cannot be repaired is no reason to undo a family that is well

@@ -61,7 +61,7 @@ func (h host) status() (wire.Status, error) {
 	records, logErr := h.log().Records()
 	lease, leaseErr := h.lease()
 	alarm, alarmErr := h.alarm()
-	status := wire.Status{Records: records, BootID: boot, Lease: lease, Connected: h.connected()}
+	status := wire.Status{Records: records, BootID: boot, Lease: lease, Connected: h.connected(), FellBack: h.fellBack()}
 	if alarm != nil && !alarm.Done {
 		status.Armed = &alarm.Checkpoint
 	}

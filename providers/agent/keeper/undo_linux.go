@@ -10,6 +10,7 @@ import (
 	"remedy/providers/agent/undo"
 	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
+	"remedy/providers/system/boot"
 )
 
 // PreviewUndo reports what Undo would do.
@@ -104,6 +105,11 @@ func (h host) finishRestore(ctx context.Context, by journal.RunID) (repairs []st
 func (h host) restore(ctx context.Context, checkpoint wire.Checkpoint, mode undo.Mode) (wire.Report, error) {
 	if _, err := h.killFixes(ctx); err != nil {
 		return wire.Report{}, err
+	}
+	if h.fellBack() {
+		if err := boot.Uncover(); err != nil {
+			return wire.Report{}, err
+		}
 	}
 	// The seal lets a restore that is cut short be repeated. On a full disk, do without.
 	if h.seal(ctx, checkpoint) != nil {

@@ -8,11 +8,11 @@ import (
 	"os"
 	"time"
 
+	"remedy/planner/sid"
 	"remedy/providers/agent/filecalls"
 	"remedy/providers/agent/undo"
 	"remedy/providers/journal"
 	"remedy/providers/system/live"
-	"remedy/providers/system/tool"
 )
 
 // The jobs that Helper does.
@@ -62,6 +62,9 @@ func (h host) runWatchdog(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		if state != nil && !state.Done && h.fellBack() {
+			return h.exclusively(ctx, func() error { return h.fireAfterFallback(ctx) })
+		}
 		present := h.connected()
 		if state != nil && (*state != seen || present && !state.Counting) {
 			seen, quietSince = *state, time.Now()
@@ -105,13 +108,27 @@ func (h host) actOn(ctx context.Context, seen alarmState, quiet time.Duration) (
 	return false, nil
 }
 
+// fireAfterFallback need not wait for the controller: a fallback boot shows that the trial has failed.
+func (h host) fireAfterFallback(ctx context.Context) error {
+	state, err := h.alarm()
+	if state == nil || state.Done {
+		return err // the controller was first
+	}
+	return h.fire(ctx, *state)
+}
+
 func (h host) fire(ctx context.Context, state alarmState) error {
 	run, err := h.story(state.Checkpoint.Run)
 	if err != nil {
 		return err
 	}
+	fellBack := h.fellBack()
+	// It was confirmed or restored, and then the agent died or the power failed.
 	if run.Unconfirmed == "" && !state.Fired {
-		return h.removeAlarm() // confirmed or restored, and then the agent died
+		if err := h.removeAlarm(); err != nil || !fellBack {
+			return err
+		}
+		return orderReboot(ctx)
 	}
 	armedIn, err := h.store.BootOf(state.Checkpoint)
 	if err != nil {
@@ -127,7 +144,14 @@ func (h host) fire(ctx context.Context, state alarmState) error {
 	if err := errors.Join(err, saveErr); err != nil {
 		return err
 	}
-	if err := h.note(journal.WatchdogFired, state.Checkpoint, summary(report)); err != nil {
+	if err := h.endTrial(); err != nil {
+		return err
+	}
+	fired := journal.Record{Run: state.Checkpoint.Run, Kind: journal.WatchdogFired, Checkpoint: state.Checkpoint.Name, Detail: summary(report)}
+	if fellBack {
+		fired.SID = sid.FamilyRebootTimeout
+	}
+	if _, err := h.write(fired); err != nil {
 		return err
 	}
 	boot, err := live.BootID()
@@ -136,8 +160,7 @@ func (h host) fire(ctx context.Context, state alarmState) error {
 		return err
 	}
 	if state.Reboot && boot != armedIn {
-		// Unlike "systemctl reboot", this needs no logind, heeds no inhibitor, and is never a kexec or a soft reboot.
-		return tool.Run(ctx, "systemctl", "start", "--no-block", "--job-mode=replace-irreversibly", "reboot.target")
+		return orderReboot(ctx)
 	}
 	return nil
 }

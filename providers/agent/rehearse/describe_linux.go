@@ -17,6 +17,7 @@ import (
 
 	"remedy/config/base/redact"
 	"remedy/config/base/subtree"
+	"remedy/planner/platform"
 	"remedy/planner/state"
 	"remedy/providers/agent/sandbox"
 	"remedy/providers/system/packages/managers"
@@ -52,6 +53,7 @@ func (d *describer) describe(f *state.RehearsedFix, changes sandbox.Changes) {
 	}
 	bulk, listed := map[group]int{}, 0
 	for _, c := range changes.Files {
+		f.Boot = f.Boot || !c.Before.SameContent(c.After) && platform.Is(c.Path, platform.DecidesBoot)
 		f.Accounts = append(f.Accounts, accountChanges(c, d.redactor, time.Now())...)
 		switch edited := c.Before != nil && c.After != nil && subtree.Within(c.Path, "/etc"); {
 		case noise(c):
@@ -71,6 +73,10 @@ func (d *describer) describe(f *state.RehearsedFix, changes sandbox.Changes) {
 	}
 	slices.Sort(lines)
 	f.Bulk = append(f.Bulk, lines...)
+	f.Boot = f.Boot || slices.ContainsFunc(changes.Effects, func(e state.Effect) bool {
+		program, _, _ := strings.Cut(e.Detail, " ")
+		return e.Kind == state.CommandEffect && platform.BuildsBoot(program)
+	})
 	for i, effect := range changes.Effects {
 		if i == maxEffects {
 			f.Bulk = append(f.Bulk, fmt.Sprintf("%d more changes to the running system", len(changes.Effects)-i))

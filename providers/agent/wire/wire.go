@@ -45,6 +45,7 @@ type Status struct {
 	Connected bool            // the lease's holder is alive
 	Armed     *Checkpoint     // what the watchdog will undo
 	Undoable  []journal.RunID // runs whose before-images are still there
+	FellBack  bool            // this boot is the fallback of a trial, whose changes are still to be undone
 	Repairs   []string        // from Begin: what it did about a dead run
 }
 

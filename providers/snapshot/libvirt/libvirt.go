@@ -5,6 +5,7 @@ package libvirt
 import (
 	"context"
 	"encoding/xml"
+	"errors"
 	"fmt"
 	"time"
 
@@ -76,4 +77,45 @@ func describe(daemon *virt.Libvirt, s virt.DomainSnapshot) (snapshot.Handle, err
 	}
 	err = xml.Unmarshal([]byte(description), &parsed)
 	return snapshot.Handle{Name: snapshot.Name(s.Name), Created: time.Unix(parsed.Seconds, 0).UTC()}, err
+}
+
+// Check implements snapshot.Checker.
+func (m machine) Check(ctx context.Context) error {
+	return m.session(ctx, func(daemon *virt.Libvirt, domain virt.Domain) error {
+		description, err := daemon.DomainGetXMLDesc(domain, 0)
+		if err != nil {
+			return err
+		}
+		return checkDomain(description)
+	})
+}
+
+// checkDomain looks for what an internal snapshot cannot hold: anything writable that is not qcow2.
+func checkDomain(description string) error {
+	var domain struct {
+		NVRAM *struct {
+			Format string `xml:"format,attr"`
+		} `xml:"os>nvram"`
+		Disks []struct {
+			ReadOnly *struct{} `xml:"readonly"`
+			Driver   struct {
+				Type string `xml:"type,attr"`
+			} `xml:"driver"`
+			Target struct {
+				Name string `xml:"dev,attr"`
+			} `xml:"target"`
+		} `xml:"devices>disk"`
+	}
+	if err := xml.Unmarshal([]byte(description), &domain); err != nil {
+		return err
+	}
+	if domain.NVRAM != nil && domain.NVRAM.Format != "qcow2" {
+		return errors.New("libvirt takes no snapshot of a UEFI guest whose NVRAM is not qcow2")
+	}
+	for _, disk := range domain.Disks {
+		if disk.ReadOnly == nil && disk.Driver.Type != "qcow2" {
+			return fmt.Errorf("libvirt takes no snapshot of the disk %s, which is not qcow2", disk.Target.Name)
+		}
+	}
+	return nil
 }

@@ -47,6 +47,19 @@ func TestWithLibvirtd(t *testing.T) {
 			t.Errorf("the domain is %s", state)
 		}
 	})
+	t.Run("a check finds what cannot be saved", func(t *testing.T) {
+		if err := snapshot.Check(t.Context(), provider()); err != nil {
+			t.Errorf("the domain as it is: %v", err)
+		}
+		domain := virsh(t, "dumpxml")
+		for said, changed := range map[string]string{
+			"NVRAM": strings.Replace(domain, "</os>", "<nvram>/vars.fd</nvram></os>", 1), "vda": strings.Replace(domain, "'qcow2'", "'raw'", 1),
+		} {
+			if err := checkDomain(changed); err == nil || !strings.Contains(err.Error(), said) {
+				t.Errorf("%s: got %v", said, err)
+			}
+		}
+	})
 	t.Run("an unknown domain is named", func(t *testing.T) {
 		if _, err := New(vm.URI, "wbe1", 0).List(t.Context()); err == nil || !strings.Contains(err.Error(), "wbe1") {
 			t.Errorf("got %v", err)
