@@ -67,35 +67,38 @@ func TestDnf(t *testing.T) {
 	})
 }
 
+func run(t *testing.T, script string) string {
+	t.Helper()
+	out, err := exec.Command("bash", "-euc", "export DEBIAN_FRONTEND=noninteractive; "+script).CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", script, err, out)
+	}
+	return string(out)
+}
+
+// installed is what the manager lists, by name, once the host's own tools have agreed with it.
+func (s subject) installed(t *testing.T) map[string]packages.Package {
+	t.Helper()
+	list, err := s.manager.List(t.Context())
+	found, names := map[string]packages.Package{}, []string{}
+	for _, p := range list {
+		if described := s.manager.Describe(p.ID, p.State); described != p {
+			t.Errorf("listed %+v, described %+v", p, described)
+		}
+		if p.Installed {
+			found[p.Name], names = p, append(names, p.Name)
+		}
+	}
+	if diff := cmp.Diff(slices.Sorted(strings.FieldsSeq(run(t, s.list+"; "+s.check+" >/dev/null"))), slices.Sorted(slices.Values(names))); err != nil || diff != "" {
+		t.Fatalf("List: %v\n%s", err, diff)
+	}
+	return found
+}
+
 func contract(t *testing.T, s subject) {
 	ctx, m := t.Context(), s.manager
-	sh := func(script string) string {
-		t.Helper()
-		out, err := exec.Command("bash", "-euc", "export DEBIAN_FRONTEND=noninteractive; "+script).CombinedOutput()
-		if err != nil {
-			t.Fatalf("%s: %v\n%s", script, err, out)
-		}
-		return string(out)
-	}
-	installed := func() map[string]packages.Package {
-		t.Helper()
-		list, err := m.List(ctx)
-		found, names := map[string]packages.Package{}, []string{}
-		for _, p := range list {
-			if described := m.Describe(p.ID, p.State); described != p {
-				t.Errorf("listed %+v, described %+v", p, described)
-			}
-			if p.Installed {
-				found[p.Name], names = p, append(names, p.Name)
-			}
-		}
-		if diff := cmp.Diff(slices.Sorted(strings.FieldsSeq(sh(s.list+"; "+s.check+" >/dev/null"))), slices.Sorted(slices.Values(names))); err != nil || diff != "" {
-			t.Fatalf("List: %v\n%s", err, diff)
-		}
-		return found
-	}
-	sh(s.setup + "; echo '# mine' >>" + s.config)
-	before := installed()
+	run(t, s.setup+"; echo '# mine' >>"+s.config)
+	before := s.installed(t)
 	library, app := before[s.library], before[s.app]
 
 	if files := m.Files(ctx, library.ID); !slices.Contains(files, s.config) || len(m.Files(ctx, "absent")) > 0 {
@@ -104,47 +107,52 @@ func contract(t *testing.T, s subject) {
 	if err := m.Remove(ctx, packages.Real, library.ID); err == nil {
 		t.Error("a package that another needs was removed")
 	}
-	if stay := packages.RemoveWhatCan(ctx, m, packages.DryRun, []string{library.ID, app.ID}); len(stay) > 0 || len(installed()) != len(before) {
+	if stay := packages.RemoveWhatCan(ctx, m, packages.DryRun, []string{library.ID, app.ID}); len(stay) > 0 || len(s.installed(t)) != len(before) {
 		t.Errorf("a dry run: %v", stay)
 	}
-	if stay := packages.RemoveWhatCan(ctx, m, packages.Real, []string{library.ID, app.ID}); len(stay) > 0 || len(installed()) != len(before)-2 {
+	if stay := packages.RemoveWhatCan(ctx, m, packages.Real, []string{library.ID, app.ID}); len(stay) > 0 || len(s.installed(t)) != len(before)-2 {
 		t.Errorf("a removal: %v", stay)
 	}
-	sh("grep -q mine " + s.config + "*")
+	run(t, "grep -q mine "+s.config+"*")
 
-	if err := m.Install(ctx, packages.DryRun, library); err != nil || installed()[s.library].Installed {
+	if err := m.Install(ctx, packages.DryRun, library); err != nil || s.installed(t)[s.library].Installed {
 		t.Errorf("a dry run of Install: %v", err)
 	}
 	if err := m.Install(ctx, packages.DryRun, app); err == nil {
 		t.Error("a package that no repository has can be installed")
 	}
-	if err := m.Install(ctx, packages.Real, library); err != nil || installed()[s.library] != library {
+	if err := m.Install(ctx, packages.Real, library); err != nil || s.installed(t)[s.library] != library {
 		t.Errorf("Install: %v", err)
 	}
 	if repaired, err := m.Repair(ctx); repaired || err != nil {
 		t.Errorf("Repair of a sound database: %t, %v", repaired, err)
 	}
+	layoutContract(t, s, library)
+}
 
+// layoutContract runs the commands that the manager says a person or a sandbox would run.
+func layoutContract(t *testing.T, s subject, library packages.Package) {
+	ctx, m := t.Context(), s.manager
 	layout := m.Layout()
 	if own, err := Own(); err != nil || own.Layout().Name != layout.Name || ByCommand(layout.Install[0]).Layout().Name != layout.Name {
 		t.Errorf("the host's own manager is %v: %v", own, err)
 	}
-	sh(shell.Join(append(layout.Remove, s.library)))
-	if installed()[s.library].Installed {
+	run(t, shell.Join(append(layout.Remove, s.library)))
+	if s.installed(t)[s.library].Installed {
 		t.Error("the Layout's Remove leaves the package")
 	}
 	// A sandbox runs these, and only cuts off the network.
 	split := m.Split(append(layout.Install[1:], s.library), s.helperDir)
 	for _, args := range [][]string{split.Online, split.Offline} {
 		if args != nil {
-			sh(layout.Install[0] + " " + shell.Join(args))
+			run(t, layout.Install[0]+" "+shell.Join(args))
 		}
 	}
-	if !split.Changes || installed()[s.library] != library {
+	if !split.Changes || s.installed(t)[s.library] != library {
 		t.Errorf("the package is not installed by %+v", split)
 	}
 	shipped := m.Shipped(ctx, s.pristine, func(string) bool { return true })
-	sums := strings.Fields(sh("md5sum " + s.pristine + "; sha256sum " + s.pristine))
+	sums := strings.Fields(run(t, "md5sum "+s.pristine+"; sha256sum "+s.pristine))
 	if !slices.Contains(shipped, sums[0]) && !slices.Contains(shipped, sums[2]) {
 		t.Errorf("%s is not among the %d shipped files", s.pristine, len(shipped))
 	}
