@@ -69,6 +69,8 @@ type image struct {
 
 	// The content is in merged if that is set, else in the pack of the run directory runDir, else only on the host.
 	merged *string
+	// seen is the text of a file on the host, as it was when the image was taken.
+	seen   *string
 	runDir string
 }
 

@@ -41,7 +41,25 @@ type fileUndo struct {
 	needed   []string // the fixes' lines that stay for the sake of others
 }
 
+// look takes the image of the path as it is. Where that will have to be merged, it reads the text as well: someone
+// may write again before the merge, and a text that no longer fits its image would be taken for a conflict.
 func (f *fileUndo) look(r root) {
+	for range maxTries {
+		f.takeImage(r)
+		if !f.now.regular() || f.now.sameContent(last(f.changes).After) && !isAccountFile(f.path) {
+			return
+		}
+		if text, ok := r.text(f.now); ok {
+			f.now.seen = &text
+			return
+		}
+		if f.now.stillAt(r.join(f.path)) {
+			return
+		}
+	}
+}
+
+func (f *fileUndo) takeImage(r root) {
 	known := f.now
 	if !known.regular() {
 		known = last(f.changes).After

@@ -120,6 +120,8 @@ func (r root) text(im image) (text string, ok bool) {
 		var content strings.Builder
 		err := unpack(&content, im)
 		return content.String(), err == nil && isText(content.String())
+	case im.seen != nil:
+		return *im.seen, true
 	}
 	_ = r.at(im.path(), func(pinned string) error { // ok stays false
 		text, ok = readText(pinned)
