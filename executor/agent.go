@@ -60,6 +60,7 @@ type Rehearser interface {
 type Fixer interface {
 	Converge(ctx context.Context, work agent.Work, progress func(scap.RuleID)) (converge.Result, error)
 	StopFixes(ctx context.Context) error
+	Forget(ctx context.Context) error
 }
 
 // Prover finds out whether a change has hurt the host.

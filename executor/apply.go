@@ -44,6 +44,8 @@ type Applied struct {
 	RolledBack bool
 	// Changed says that a fix ran, or the host was rebooted or left out of service.
 	Changed bool
+	// Image says that the run has left no journal, and cannot be taken back.
+	Image bool
 }
 
 // Apply carries out the plan on the targets, which it must hold. The result is in their order.
@@ -57,8 +59,8 @@ func (e *Executor) Apply(ctx context.Context, p *plan.Plan, targets []planner.Ta
 			session: e.newSession(target.Host, run, opts), target: target, digest: p.Digest, planned: p.Host(target.Name),
 			attempts: map[scap.RuleID]attempt{}, settled: map[scap.RuleID]sid.SID{},
 		}
-		r.result.Outcome = Done
-		r.opts.NoReboot = opts.NoReboot || r.planned.NoReboot
+		r.result.Outcome, r.result.Image = Done, target.IsImage()
+		r.opts.NoReboot = opts.NoReboot || r.planned.NoReboot || target.IsImage()
 		runs[target.Host] = r
 		// A host with nothing to do proves nothing as a canary. One that is to be recovered waits for its window too.
 		if r.hasWork() || opts.Wait && hasLeftovers(r.planned.Findings) {
@@ -174,6 +176,9 @@ func (r *hostRun) apply(ctx context.Context) {
 		r.result.Changed = r.result.Changed || r.outOfService
 		// After an error, the connection is often gone too, which is no news.
 		err = cmp.Or(err, r.end(ctx, lastRecord(err, journal.Record{})))
+	}
+	if err == nil {
+		err = r.forget(ctx)
 	}
 	r.bound = planner.Bound{} // a fleet's steps add up
 	r.finish(err)

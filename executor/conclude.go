@@ -68,6 +68,11 @@ func (r *hostRun) conclude(ctx context.Context) error {
 	if err := r.scanFinally(ctx); err != nil {
 		return err
 	}
+	r.giveOutcomes()
+	return errors.Join(r.reportLockedAudit(ctx), r.compareWithRehearsal(ctx))
+}
+
+func (r *hostRun) giveOutcomes() {
 	r.reportUnapproved()
 	for i := range r.planned.Changes {
 		if c := &r.planned.Changes[i]; r.runs(c) {
@@ -79,7 +84,6 @@ func (r *hostRun) conclude(ctx context.Context) error {
 	for _, rule := range r.target.Selected {
 		r.reportRegression(rule)
 	}
-	return errors.Join(r.reportLockedAudit(ctx), r.compareWithRehearsal(ctx))
 }
 
 func (r *hostRun) concludeChange(c *plan.Change) {
@@ -94,7 +98,9 @@ func (r *hostRun) concludeChange(c *plan.Change) {
 	switch {
 	case a.TimedOut:
 		f = sid.FixTimedOut.Findingf("killed after %s", c.Step.Timeout)
-	case a.Runs > 0 && c.Step.NeedsReboot && !r.reboots() && (verdict.Met() || a.ExitCode == 0):
+	case r.awaitsFirstBoot(c):
+		f = sid.FirstBoot.Findingf("applied, and judged at the first boot")
+	case a.Runs > 0 && c.Step.NeedsReboot && !r.unbooted() && !r.reboots() && (verdict.Met() || a.ExitCode == 0):
 		f = sid.RebootPending.Findingf("applied, and pending a reboot")
 	case verdict.Met():
 		f = sid.RuleFixed.Findingf("now %s", verdict)
@@ -120,8 +126,15 @@ func (r *hostRun) concludeChange(c *plan.Change) {
 
 // notInEffect gives the final scan's result of a rule that passes and is not in effect. For any other it is empty.
 func (r *hostRun) notInEffect(rule scap.RuleID) state.Result {
+	if result := r.finalResult(rule); result.Ineffective() {
+		return result
+	}
+	return state.Result{}
+}
+
+func (r *hostRun) finalResult(rule scap.RuleID) state.Result {
 	for _, result := range r.result.State.Results {
-		if result.Rule == rule && result.Ineffective() {
+		if result.Rule == rule {
 			return result
 		}
 	}
@@ -133,6 +146,8 @@ func (r *hostRun) concludeMetByOthers(rule scap.RuleID) {
 	switch verdict := r.verdicts[rule]; {
 	case verdict.Met():
 		r.settle(rule, "", sid.RuleFixed.Findingf("now %s", verdict))
+	case r.finalResult(rule).Unbooted && r.target.IsImage():
+		r.settle(rule, "", sid.FirstBoot.Findingf("other fixes are to meet it"))
 	case r.ranWholePlan():
 		r.settle(rule, "", sid.RuleStillFailing.Findingf("other fixes were to meet it, but the verdict is %s", verdict))
 	}

@@ -24,6 +24,9 @@ func (r *hostRun) carryOut(ctx context.Context) error {
 		return sid.RunInterrupted.Findingf("stopped before the host was started")
 	}
 	r.tell(state.Event{Kind: state.Started, Detail: "run " + string(r.run)})
+	if r.unbooted() {
+		return r.carryOutUnbooted(ctx)
+	}
 	if !r.hasWork() {
 		return r.look(ctx)
 	}
@@ -91,7 +94,7 @@ func (r *hostRun) checkFresh(ctx context.Context, agent Reader) error {
 	}
 	r.learn(scanned.Results)
 	r.before, r.result.State = maps.Clone(r.verdicts), scanned
-	now := planner.Present{Facts: scanned.Facts, Verdicts: r.before, Files: files, Ours: map[string]bool{}}
+	now := planner.Present{Facts: scanned.Facts, Verdicts: state.VerdictsOf(r.target.Actionable(scanned.Results)), Files: files, Ours: map[string]bool{}}
 	for _, run := range r.earlierRuns() {
 		now.Resumed = true
 		if err := r.markOurs(ctx, run, now); err != nil {
@@ -119,6 +122,7 @@ func (r *hostRun) markOurs(ctx context.Context, run journal.Run, now planner.Pre
 func (r *hostRun) rehearsedPaths() []string { return slices.Sorted(maps.Keys(r.planned.Basis.Files)) }
 
 func (r *hostRun) change(ctx context.Context) error {
+	r.leaveForFirstBoot()
 	if err := r.holdDrifted(ctx); err != nil {
 		return err
 	}

@@ -227,13 +227,11 @@ func stamp(target planner.Target, results []state.Result) ([]state.Result, error
 }
 
 func (e *Executor) rehearse(ctx context.Context, sandbox Rehearser, target planner.Target, host state.Host) (*state.Rehearsal, error) {
-	verdicts := state.VerdictsOf(host.Results)
-	steps, offered := e.Planner.Candidates(target, host.Results)
-	switch {
-	case len(steps) == 0:
+	results := target.Actionable(host.Results)
+	verdicts := state.VerdictsOf(results)
+	steps, offered := e.Planner.Candidates(target, results)
+	if len(steps) == 0 {
 		return &state.Rehearsal{Offered: offered}, nil
-	case target.Root != "":
-		return &state.Rehearsal{Unavailable: "an offline root cannot be rehearsed"}, nil
 	}
 	e.progress(target.Name, state.Event{Kind: state.Rehearsing})
 	request := toSurvive(target.Host)

@@ -53,7 +53,7 @@ func (e *Executor) visitRunning(ctx context.Context, host *config.Host, f func(c
 
 func changeable(host *config.Host) error {
 	if host.Root != "" {
-		return sid.HostReadOnly.Findingf("%s is an offline root, which can be scanned and planned but not changed", host.Root)
+		return sid.HostReadOnly.Findingf("%s is an offline root, which keeps no journal", host.Root)
 	}
 	return nil
 }

@@ -87,17 +87,22 @@ func (r *hostRun) relayStop(ctx context.Context) (end func()) {
 	return func() { close(over) }
 }
 
-// keep books the changes of a confirmed checkpoint.
-func (r *hostRun) keep(ctx context.Context, checkpoint wire.Checkpoint, ran []plan.Step, result converge.Result) error {
-	r.kept = append(r.kept, checkpoint.Name)
-	maps.Copy(r.verdicts, result.Verdicts)
-	r.reportUnfinished(result)
+// book notes which fixes ran, and which were not started.
+func (r *hostRun) book(result converge.Result) {
 	for _, outcome := range result.Outcomes {
 		r.attempts[outcome.Rule] = attempt{outcome}
 	}
 	for _, rule := range result.Skipped {
 		r.settle(rule, "", r.notStarted())
 	}
+}
+
+// keep books the changes of a confirmed checkpoint.
+func (r *hostRun) keep(ctx context.Context, checkpoint wire.Checkpoint, ran []plan.Step, result converge.Result) error {
+	r.kept = append(r.kept, checkpoint.Name)
+	maps.Copy(r.verdicts, result.Verdicts)
+	r.reportUnfinished(result)
+	r.book(result)
 	var fixed, pending []scap.RuleID
 	for _, step := range ran {
 		fixed = append(fixed, step.Rule)

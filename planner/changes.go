@@ -171,6 +171,9 @@ func (b *builder) decideJudged(rule *config.Rule, c *plan.Change) {
 	if owed {
 		c.Raise(sid.RebootOwed.Findingf("The fix was applied during this boot, and takes effect at the next."))
 	}
+	if b.target.IsImage() && c.Step.Last {
+		c.Raise(sid.FirstBoot.Findingf("The fix does not run in an image, since it would record the state of the builder."))
+	}
 	b.addRehearsal(rule, c)
 	if b.target.Approved != nil {
 		c.Step = c.Step.Holding(b.target.Approved.Change(rule.ID).Step.Held)
@@ -227,7 +230,7 @@ func (b *builder) addRehearsal(rule *config.Rule, c *plan.Change) {
 		for _, finding := range hazard.HeldItems(rule.ID, c.Rehearsal, c.Step.Accept) {
 			c.Raise(finding)
 		}
-	} else if c.Rehearsal.Prediction == state.WillFail {
+	} else if c.Rehearsal.Prediction == state.WillFail && !b.results[rule.ID].Unbooted {
 		b.stillFails(rule, c)
 	}
 }

@@ -22,6 +22,8 @@ type Target struct {
 	Selected []*config.Rule
 	// NoReboot plans the fixes that need a reboot with the others, and no reboot.
 	NoReboot bool
+	// Image says that the machine is to become an image.
+	Image bool
 
 	// Within sets the rest. Approved bounds what may be rehearsed and fixed.
 	Approved *plan.Host
@@ -36,6 +38,17 @@ func Whole(host *config.Host) Target { return Target{Host: host, Selected: host.
 
 // Narrowed reports whether the target leaves out some of the host's rules.
 func (t Target) Narrowed() bool { return len(t.Selected) < len(t.Rules) }
+
+// IsImage reports whether the target is an image, or is to become one.
+func (t Target) IsImage() bool { return t.Image || t.Root != "" }
+
+// Actionable returns the results as the target's fixes go by them.
+func (t Target) Actionable(results []state.Result) []state.Result {
+	if t.IsImage() {
+		return state.AsImage(results)
+	}
+	return results
+}
 
 // RuleIDs lists the selected rules.
 func (t Target) RuleIDs() []scap.RuleID {
@@ -91,8 +104,11 @@ func (p *Planner) host(target Target, scanned *state.Host) plan.Host {
 		return h
 	}
 
-	h.NoReboot = target.NoReboot
-	b := newBuilder(p, target, ineffectiveAsFailing(scanned), &h)
+	target.NoReboot = target.NoReboot || target.IsImage()
+	h.NoReboot, h.Unbooted = target.NoReboot, scanned.Facts.Unbooted
+	scanned = ineffectiveAsFailing(scanned)
+	scanned.Results = target.Actionable(scanned.Results)
+	b := newBuilder(p, target, scanned, &h)
 	b.checks()
 	b.changes()
 	b.families()

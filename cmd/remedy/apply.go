@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -28,6 +29,7 @@ type applyCall struct {
 	opts                    executor.Options
 	within, out             string
 	autoApprove, noRehearse bool
+	image                   bool
 	status                  exitStatus
 }
 
@@ -40,6 +42,7 @@ func (a *app) applyCommand() *cobra.Command {
 	flags.BoolVar(&c.autoApprove, "auto-approve", false, "do not ask")
 	flags.BoolVar(&c.noRehearse, "no-rehearse", false, "do without the sandbox, also where the host can give none; the guard stays on")
 	flags.BoolVar(&c.opts.NoReboot, "no-reboot", false, "apply fixes that need a reboot, and leave the reboot pending")
+	flags.BoolVar(&c.image, "image", false, "for a machine that becomes an image: do not reboot, and remove its identity and remedy's records")
 	flags.BoolVar(&c.opts.RetryFailed, "retry-failed", false, "try again a family that has failed on a host")
 	flags.BoolVar(&c.opts.RestoreOld, "restore-old-snapshot", false, restoreOldUsage)
 	flags.BoolVar(&c.opts.Wait, "wait", false, "wait for the change window to open")
@@ -58,6 +61,16 @@ func (a *app) applyCommand() *cobra.Command {
 		}
 		if err := c.open(cmd.Context()); err != nil {
 			return err
+		}
+		if c.image {
+			c.JournalDir, err = os.MkdirTemp("", "remedy-journal-")
+			if err != nil {
+				return err
+			}
+			defer os.RemoveAll(c.JournalDir)
+			for i := range c.targets {
+				c.targets[i].Image = true
+			}
 		}
 		c.reporter.json, c.opts.Rollout = *c.format == formatJSON, c.cfg.Rollout
 		var p *plan.Plan
@@ -134,6 +147,9 @@ func (c *applyCall) freshPlan(ctx context.Context) (*plan.Plan, error) {
 		c.printCaveats(p)
 	}
 	c.leaveUnrehearsed(p)
+	if !c.autoApprove && c.image {
+		return p, c.confirm("Apply this plan, and then remove each machine's id, SSH host keys and every way to roll back?")
+	}
 	if !c.autoApprove && slices.ContainsFunc(c.targets, func(t planner.Target) bool { return p.Host(t.Name).HasWork() }) {
 		return p, c.confirm("Apply this plan?")
 	}

@@ -19,7 +19,7 @@ func (c *applyCall) leaveUnrehearsed(p *plan.Plan) {
 	var neverTried []string
 	c.targets = slices.DeleteFunc(c.targets, func(t planner.Target) bool {
 		h := p.Host(t.Name)
-		if h == nil || h.Rehearsed || !h.HasWork() || t.Root != "" {
+		if h == nil || h.Rehearsed || !h.HasWork() {
 			return false
 		}
 		if !slices.ContainsFunc(h.Findings, func(f sid.Finding) bool { return f.SID == sid.RehearsalUnavailable }) {

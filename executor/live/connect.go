@@ -136,6 +136,14 @@ func (c *Connection) Facts(ctx context.Context) (state.Facts, error) {
 	return c.FactsOf(ctx, c.host.Root)
 }
 
+// HashFiles fingerprints paths of the host, or of its offline root.
+func (c *Connection) HashFiles(ctx context.Context, paths []string) (map[string]scap.Digest, error) {
+	if c.host.Root != "" && len(paths) > 0 {
+		return c.HashFilesOf(ctx, c.host.Root, paths)
+	}
+	return c.Client.HashFiles(ctx, paths)
+}
+
 // Scan judges the host by its configured checks.
 func (c *Connection) Scan(ctx context.Context, request scanner.Request) (state.Scan, error) {
 	if err := c.load(ctx); err != nil {

@@ -31,6 +31,8 @@ type Host struct {
 	Rehearsed bool `json:"rehearsed"`
 	// NoReboot says that fixes which need a reboot run with the others, and that the host is not rebooted.
 	NoReboot bool `json:"no_reboot,omitempty"`
+	// Unbooted says that no systemd ran on the host.
+	Unbooted bool `json:"unbooted,omitempty"`
 	// Affected lists the uses of the host that the fixes bear on.
 	Affected []Affected `json:"affected,omitempty"`
 	// Met counts the rules that pass or do not apply.

@@ -26,6 +26,7 @@ const (
 	RehearsalDiffers  SID = 100326
 	RebootPending     SID = 100327
 	FamilyCandidate   SID = 100328
+	FirstBoot         SID = 100329
 	WatchdogFired     SID = 100330
 	HostLost          SID = 100331
 	RunRecovered      SID = 100332
@@ -52,8 +53,8 @@ func executorRows() []classRow {
 		{HostLocked, Refusal, "host_locked", "Another run holds the host.", "Wait for it, or run remedy unlock if it is dead."},
 		{HostUnhealthy, Refusal, "host_unhealthy", "A healthcheck failed before anything was changed, so the host was left alone.",
 			"Mend the host first."},
-		{HostReadOnly, Refusal, "host_read_only", "An offline root can be scanned and planned, but not changed.",
-			"Boot the image, and apply with --no-reboot."},
+		{HostReadOnly, Refusal, "host_read_only", "An offline root keeps no journal, so it has no history, lock or rollback.",
+			"To take a change back, build the image again."},
 		{OutsideWindow, Refusal, "outside_window", "The host's change window is closed.", "Use --wait, or --ignore-window with a reason."},
 		{WindowClosing, Problem, "window_closing", "A step and its rollback could not finish before the window closes.",
 			"Apply again in the next window."},
@@ -75,6 +76,8 @@ func executorRows() []classRow {
 		{RebootPending, Note, "reboot_pending", "The fix was applied, and takes effect at the next boot.",
 			"Reboot, or apply without --no-reboot."},
 		{FamilyCandidate, Note, "family_candidate", "The rule began to pass only after a reboot.", "Add it to a family."},
+		{FirstBoot, Note, "first_boot", "The rule is about the running system, and an image has none.",
+			"Run remedy apply on each machine after its first boot."},
 		{WatchdogFired, Problem, "watchdog_fired", "The controller could not get back in, so the host undid the changes by itself.",
 			"Nothing: the run goes on without the rules at fault."},
 		{HostLost, Emergency, "host_lost", "The host cannot be reached or stays unhealthy, and remedy could not bring it back.",

@@ -2,6 +2,7 @@
 package state
 
 import (
+	"slices"
 	"time"
 
 	"remedy/config/scap"
@@ -60,6 +61,8 @@ type Facts struct {
 	MACs      []string          `json:"macs,omitempty"`
 	// Unprivileged says that the scan did not run as root.
 	Unprivileged bool `json:"unprivileged,omitempty"`
+	// Unbooted says that no systemd runs: the host is an offline root, or a container that is being built.
+	Unbooted bool `json:"unbooted,omitempty"`
 	// RebootOwed lists rules that were fixed during this boot and take effect at the next.
 	RebootOwed []scap.RuleID `json:"reboot_owed,omitempty"`
 	Boot       Boot          `json:"boot,omitzero"`
@@ -94,6 +97,8 @@ type Result struct {
 	InEffect *bool `json:"in_effect,omitempty"`
 	// Needs is set for a rule that is not in effect.
 	Needs Need `json:"needs,omitempty"`
+	// Unbooted says that the result rests on the running system, and that there is none.
+	Unbooted bool `json:"unbooted,omitempty"`
 	// Reason says why the result is error, unknown or notchecked, or why the rule is not in effect.
 	Reason string `json:"reason,omitempty"`
 	// Check is the start of the digest of the check and values that gave the verdict. The controller sets it.
@@ -126,6 +131,17 @@ func (r Result) Verdict() scap.Verdict {
 		return scap.Fail
 	}
 	return r.Result
+}
+
+// AsImage returns the results as an image is fixed by them: a rule that only a boot can judge counts as failing.
+func AsImage(results []Result) []Result {
+	results = slices.Clone(results)
+	for i := range results {
+		if r := &results[i]; r.Unbooted && (r.Result == scap.Unknown || r.Result == scap.Error) {
+			r.Result = scap.Fail
+		}
+	}
+	return results
 }
 
 // Verdicts maps rules to their verdicts.

@@ -35,6 +35,7 @@ func gatherFacts(root string) (state.Facts, error) {
 		Platform:     release.Platform(),
 		Unprivileged: !host.Privileged(),
 	}
+	facts.Unbooted = !host.Booted()
 	if id := read("/etc/machine-id"); id != "" && id != "uninitialized" {
 		facts.MachineID = scap.DigestOf("remedy", id)
 	}

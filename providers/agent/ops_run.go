@@ -28,6 +28,8 @@ type Work struct {
 	ScanPatience time.Duration
 	// Overruled is for converge.Host.
 	Overruled state.Verdicts
+	// Unbooted says that the system is an image. No checkpoint is needed, and nothing can be undone.
+	Unbooted bool
 }
 
 // runState is this file's part of a session. Its zero value is ready for use.
@@ -70,6 +72,14 @@ func (s *session) converge(ctx context.Context, work Work, emit func(scap.RuleID
 	host.Check = func(ctx context.Context, rules []scap.RuleID) ([]state.Result, error) {
 		scan, err := judge.Scan(ctx, scanner.Request{Rules: rules})
 		return scan.Results, err
+	}
+	if work.Unbooted {
+		var end func()
+		host, end, err = s.onImage(ctx, host)
+		if err != nil {
+			return converge.Result{}, err
+		}
+		defer end()
 	}
 	start := time.Now()
 	result, err := converge.Run(ctx, host, work.Steps, converge.Hooks{

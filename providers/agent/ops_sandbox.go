@@ -32,6 +32,9 @@ func (s *session) sandboxOps() []rpc.Handler {
 			if err != nil {
 				return state.Rehearsal{}, err
 			}
+			if l := s.scan.loaded.Load(); l.root != "" {
+				return s.rehearseRoot(ctx, req, l, progress)
+			}
 			return rehearse.Run(ctx, req, checks, s.secretValues(), progress)
 		}),
 		opRehearseUndo.Handle(func(ctx context.Context, req undoRehearsal) (state.UndoRehearsal, error) {
@@ -42,7 +45,7 @@ func (s *session) sandboxOps() []rpc.Handler {
 
 // SandboxHandlers are the operations that run inside a sandbox, for [sandbox.Main].
 func SandboxHandlers(box *sandbox.Box) []rpc.Handler {
-	return []rpc.Handler{rehearse.Handler(box), rehearse.RollbackHandler(box), exercise.Handler(box)}
+	return append(imageHandlers(box), rehearse.Handler(box), rehearse.RollbackHandler(box), exercise.Handler(box))
 }
 
 // RehearseRequest says what to rehearse, and what must survive it.

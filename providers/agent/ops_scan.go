@@ -34,6 +34,7 @@ type scanState struct {
 type loadedChecks struct {
 	checks  *scap.Checks
 	scanner *scanner.Scanner
+	root    string
 }
 
 func (s *session) scanOps() []rpc.Handler {
@@ -61,7 +62,7 @@ func (s *session) load(_ context.Context, req Subject) (rpc.None, error) {
 	}
 	judge, err := scanner.New(req.Checks, scanner.Options{Root: req.Root, Wants: req.Wants, Redactor: s.redactor()})
 	if err == nil {
-		s.scan.loaded.Store(&loadedChecks{req.Checks, judge})
+		s.scan.loaded.Store(&loadedChecks{req.Checks, judge, req.Root})
 	}
 	return rpc.None{}, err
 }

@@ -9,11 +9,13 @@ import (
 	"context"
 	"fmt"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 
 	"remedy/config/base/redact"
 	"remedy/config/scap"
+	"remedy/config/scap/oval"
 	"remedy/planner/state"
 	"remedy/providers/scanner/compare"
 	"remedy/providers/scanner/probe"
@@ -115,7 +117,7 @@ func (s *Scanner) Scan(ctx context.Context, request Request) (state.Scan, error)
 		}
 	}
 	p.expect(checked)
-	judge := effect.New(p.ctx, request.Loaded)
+	judge, booted := effect.New(p.ctx, request.Loaded), host.Booted()
 	forEach(ctx, len(rules), func(i int) {
 		if scan.Results[i].Result == "" {
 			scan.Results[i] = p.rule(rules[i], request.Evidence)
@@ -123,11 +125,28 @@ func (s *Scanner) Scan(ctx context.Context, request Request) (state.Scan, error)
 		if scan.Results[i].Result == scap.Pass && !host.Offline() && host.Privileged() {
 			addEffect(&scan.Results[i], judge.Rule(s.wants[rules[i].ID]))
 		}
+		if !booted {
+			scan.Results[i].Unbooted = s.needsBoot(rules[i], scan.Results[i].Verdict(), host.Offline())
+		}
 	})
 	if err := ctx.Err(); err != nil {
 		return state.Scan{}, err
 	}
 	return scan, nil
+}
+
+// needsBoot reports whether a system that has not booted may get another verdict once it has.
+func (s *Scanner) needsBoot(rule *scap.RuleCheck, verdict scap.Verdict, offline bool) bool {
+	var kinds []oval.Kind
+	rule.Check.EachOVAL(func(check *scap.OVALCheck) {
+		doc := s.scopes[check].doc
+		kinds = append(kinds, doc.Kinds(check.Definitions(doc))...)
+	})
+	if verdict == scap.Pass {
+		// A search of all mounted disks finds nothing where none is mounted.
+		return offline && slices.Contains(kinds, "partition")
+	}
+	return slices.ContainsFunc(kinds, probe.ReadsRunningSystem)
 }
 
 func addEffect(result *state.Result, answer effect.Answer) {

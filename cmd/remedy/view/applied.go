@@ -21,7 +21,7 @@ func Applied(w io.Writer, hosts []executor.Applied, style Style) error {
 	undo := ""
 	for _, h := range hosts {
 		lines = append(lines, appliedLine(style, h))
-		if h.Changed {
+		if h.Changed && !h.Image {
 			undo = h.State.LastRun.ID
 		}
 	}

@@ -79,6 +79,7 @@ func (c *connection) Scan(_ context.Context, request scanner.Request) (scan stat
 			if none := check.Check.None; none != nil {
 				result.Result, result.Reason = none.Verdict, none.Reason
 			}
+			result.Unbooted = c.host.Root != "" && result.Result != scap.Pass && c.fixes[check.ID].NeedsBoot
 			scan.Results = append(scan.Results, result)
 		}
 		return nil
@@ -146,7 +147,9 @@ func (c *connection) Converge(ctx context.Context, work agent.Work, progress fun
 			scan, err := c.Scan(ctx, scanner.Request{Rules: rules})
 			return scan.Results, err
 		},
-		Run: c.runStep, Overruled: work.Overruled,
+		Run: func(_ context.Context, step *plan.Step) (converge.Execution, error) {
+			return c.runStep(step, work.Unbooted)
+		}, Overruled: work.Overruled,
 	}, work.Steps, converge.Hooks{
 		Skip: func(step *plan.Step) (skip bool) {
 			_ = c.do(func() error { // the next check reports a lost connection
@@ -162,17 +165,28 @@ func (c *connection) Converge(ctx context.Context, work agent.Work, progress fun
 	})
 }
 
-func (c *connection) runStep(_ context.Context, step *plan.Step) (execution converge.Execution, err error) {
-	err = c.holding(func() error {
+func (c *connection) runStep(step *plan.Step, unbooted bool) (execution converge.Execution, err error) {
+	within := c.holding
+	if unbooted {
+		within = c.do
+	}
+	err = within(func() error {
 		fix := c.fixes[step.Rule]
 		execution = (converge.Execution{ExitCode: fix.Exit, TimedOut: fix.Hangs})
 		if fix.Hangs {
 			c.world.now = c.world.now.Add(step.Timeout.Std())
 		}
+		if unbooted {
+			c.takeEffect(step.Rule)
+			return nil
+		}
 		return c.runFix(step.Rule)
 	})
 	return execution, err
 }
+
+// Forget has no files to remove.
+func (c *connection) Forget(context.Context) error { return c.do(func() error { return nil }) }
 
 func (c *connection) StopFixes(context.Context) error {
 	return c.do(func() error {

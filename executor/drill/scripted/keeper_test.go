@@ -14,8 +14,8 @@ import (
 
 type fixer struct{ *connection }
 
-func (f fixer) Fix(ctx context.Context, rule scap.RuleID) error {
-	_, err := f.runStep(ctx, &plan.Step{Rule: rule})
+func (f fixer) Fix(_ context.Context, rule scap.RuleID) error {
+	_, err := f.runStep(&plan.Step{Rule: rule}, false)
 	return err
 }
 

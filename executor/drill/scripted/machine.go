@@ -109,6 +109,12 @@ func (m *machine) runFix(rule scap.RuleID) error {
 	if err := m.record(change{rule: rule}, append(slices.Clone(fix.Breaks), rule)...); err != nil {
 		return err
 	}
+	m.takeEffect(rule)
+	return nil
+}
+
+func (m *machine) takeEffect(rule scap.RuleID) {
+	fix := m.fixes[rule]
 	m.fixed = append(m.fixed, rule)
 	if !fix.Useless && !fix.Hangs && !fix.NeedsBoot {
 		m.verdicts[rule] = scap.Pass
@@ -116,7 +122,6 @@ func (m *machine) runFix(rule scap.RuleID) error {
 	for _, other := range fix.Breaks {
 		m.verdicts[other] = scap.Fail
 	}
-	return nil
 }
 
 func (m *machine) reboot() {

@@ -25,8 +25,9 @@ func (s Shell) edit(ctx context.Context, step *plan.Step, output io.Writer) Exec
 	redactor.Learn(editor.Texts())
 	notes := ownWords{output, redactor}
 	e := editor.Editor{
-		Except: step.Except,
-		Notes:  notes,
+		Except:   step.Except,
+		Notes:    notes,
+		Unbooted: s.Unbooted,
 		Found: func(ctx context.Context) ([]string, error) {
 			if s.Offenders == nil {
 				return nil, errors.New("no check is loaded that could name the files")

@@ -40,6 +40,8 @@ type Shell struct {
 	Env []string
 	// Offenders lists the files that a rule's check objects to, for the edits that change just those.
 	Offenders func(ctx context.Context, rule scap.RuleID) ([]string, error)
+	// Unbooted is for editor.Editor.
+	Unbooted bool
 }
 
 // Run runs one fix. Only the step's time limit ends it early: a package manager that is killed because its

@@ -14,8 +14,8 @@ import (
 
 const inert = unix.MS_NOSUID | unix.MS_NODEV | unix.MS_NOEXEC
 
-// mountProc mounts a /proc in which only the processes' own directories can be written.
-func (r *root) mountProc(host *Host) error {
+// mountProc mounts a /proc in which only the processes' own directories can be written. The caller must cover /proc/sys.
+func mountProc() error {
 	const proc = newRoot + "/proc"
 	if err := mount("proc", proc, "proc", inert, ""); err != nil {
 		return err
@@ -37,7 +37,7 @@ func (r *root) mountProc(host *Host) error {
 			}
 		}
 	}
-	return r.mountSysctls(host)
+	return nil
 }
 
 // mountSysctls covers /proc/sys with plain files that hold the host's values. Fixes write them by any

@@ -49,6 +49,9 @@ func Main(ctx context.Context, args []string, std Streams, handlers func(*Box) [
 }
 
 func (b *Box) enter(req enterRequest) error {
+	if req.Image != "" {
+		return b.enterImage(req)
+	}
 	if err := volunteerForOOM(); err != nil {
 		return err
 	}

@@ -35,6 +35,8 @@ type root struct {
 	sysctls *os.File
 	spool   *os.File
 	copied  bool
+	// inPlace says that it is an image, whose files are the real ones.
+	inPlace bool
 	// smallOnly says that the large files of /usr are bound read-only.
 	smallOnly bool
 	// readOnly names what fixes need to write and cannot, and hidden the directories that were left empty.
@@ -65,7 +67,7 @@ func buildRoot(req enterRequest) (*root, error) {
 			return nil, fmt.Errorf("mirroring %s: %w", m.Mountpoint, err)
 		}
 	}
-	if err := errors.Join(r.mountProc(req.Host), r.mountSys(), mountDev(req.Executable)); err != nil {
+	if err := errors.Join(mountProc(), r.mountSysctls(req.Host), r.mountSys(), mountDev(req.Executable)); err != nil {
 		return nil, err
 	}
 	if err := pivot(); err != nil {

@@ -8,6 +8,8 @@
 // Tools that act on the running system (systemctl, mount, modprobe) are replaced by recorders, which
 // note the effect and answer from a model. Recorders only report: the namespaces contain.
 //
+// [StartImage] puts the same walls around a mounted image, and keeps what is written.
+//
 // The sandbox guards against what a fix does by design or by accident. It is no defence against a
 // hostile configuration, whose checks run as root on the host anyway.
 package sandbox

@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -25,6 +26,8 @@ type enterRequest struct {
 	Options Options
 	// Executable is the path of this binary on the host.
 	Executable string
+	// Image, if set, is the directory to enter in place of a copy of the host.
+	Image string
 }
 
 // The descriptors that process 1 inherits.
@@ -49,8 +52,12 @@ type Sandbox struct {
 // Start makes a fresh sandbox. Several may exist at once. Each lasts until Close, or until this
 // process ends. Unless ctx ended, the error wraps ErrUnavailable.
 func Start(ctx context.Context, host *Host, opts Options) (*Sandbox, error) {
+	return launch(ctx, enterRequest{Host: host, Options: opts})
+}
+
+func launch(ctx context.Context, req enterRequest) (*Sandbox, error) {
 	s := &Sandbox{}
-	err := s.start(ctx, host, opts)
+	err := s.start(ctx, req)
 	if err == nil {
 		return s, nil
 	}
@@ -64,10 +71,13 @@ func Start(ctx context.Context, host *Host, opts Options) (*Sandbox, error) {
 	return nil, fmt.Errorf("%w: %w", ErrUnavailable, err)
 }
 
-func (s *Sandbox) start(ctx context.Context, host *Host, opts Options) error {
-	executable, err := os.Executable()
+func (s *Sandbox) start(ctx context.Context, req enterRequest) (err error) {
+	req.Executable, err = os.Executable()
 	if err != nil {
 		return err
+	}
+	if inImage() {
+		req.Executable = selfPath
 	}
 	if err := s.spawn(); errors.Is(err, unix.EPERM) || errors.Is(err, unix.ENOSPC) {
 		return fmt.Errorf("the host does not let root make namespaces, as in an unprivileged container: %w", err)
@@ -78,12 +88,12 @@ func (s *Sandbox) start(ctx context.Context, host *Host, opts Options) error {
 	if err != nil {
 		return err
 	}
-	_, err = opEnter.Call(ctx, s.RPC, enterRequest{host, opts, executable})
+	_, err = opEnter.Call(ctx, s.RPC, req)
 	return err
 }
 
 func (s *Sandbox) spawn() error {
-	network, err := os.Open("/proc/thread-self/ns/net")
+	network, err := hostNetwork()
 	if err != nil {
 		return err
 	}
@@ -107,6 +117,14 @@ func (s *Sandbox) spawn() error {
 	}
 	s.process = cmd
 	return nil
+}
+
+// hostNetwork opens the network namespace in which packages are downloaded.
+func hostNetwork() (*os.File, error) {
+	if inImage() {
+		return os.Open("/proc/self/fd/" + strconv.Itoa(fdHostNetwork))
+	}
+	return os.Open("/proc/thread-self/ns/net")
 }
 
 // SocketPair makes a connection to hand to a child process. It needs no network.

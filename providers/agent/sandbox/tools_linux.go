@@ -75,6 +75,9 @@ func toolFiles() []string {
 
 // coverTools puts a recorder in the place of each tool that has none, such as one just installed.
 func (b *Box) coverTools() error {
+	if b.root.inPlace {
+		return placeStandIns()
+	}
 	for _, file := range toolFiles() {
 		if err := cover(file); err != nil {
 			return err

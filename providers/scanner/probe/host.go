@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+
+	"remedy/config/scap/oval"
 )
 
 // MaxFileSize is the largest file that is read whole.
@@ -54,6 +56,20 @@ func (h *Host) Close() error {
 
 // Offline reports whether the host is a tree of files rather than the running system.
 func (h *Host) Offline() bool { return h.rootDir != nil }
+
+// Booted reports whether systemd runs on the host, as it does not in an offline root or a container that is being built.
+func (h *Host) Booted() bool {
+	_, err := h.Stat("/run/systemd/system")
+	return err == nil && !h.Offline()
+}
+
+// ReadsRunningSystem reports whether objects of the kind tell of the kernel or its processes, and not of files.
+func ReadsRunningSystem(kind oval.Kind) bool {
+	return slices.Contains([]oval.Kind{
+		"systemdunitproperty", "systemdunitdependency", "sysctl", "partition", "process58", "selinuxboolean", "routingtable", "interface",
+		"inetlisteningservers",
+	}, kind)
+}
 
 // Root is the directory of an offline root, and "" for the running system.
 func (h *Host) Root() string { return h.root }

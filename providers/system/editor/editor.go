@@ -25,6 +25,8 @@ type Editor struct {
 	Except []edit.Item
 	// Notes is told why an item was left as it is.
 	Notes io.Writer
+	// Unbooted says that the running kernel is not the system's own, so that only files are changed.
+	Unbooted bool
 
 	spared []edit.Item
 }

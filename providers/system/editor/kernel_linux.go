@@ -20,7 +20,7 @@ func (e *Editor) sysctl(ctx context.Context, s edit.Sysctl) error {
 	live := "/proc/sys/" + strings.ReplaceAll(s.Key, ".", "/")
 	value := s.Want.Value
 	now, _ := os.ReadFile(live) // writing it reports a parameter that is not there
-	inEffect := s.Want.Allows(strings.TrimSpace(string(now)))
+	inEffect := !e.Unbooted && s.Want.Allows(strings.TrimSpace(string(now)))
 	if inEffect {
 		value = strings.TrimSpace(string(now))
 	}
@@ -57,7 +57,7 @@ func (e *Editor) sysctl(ctx context.Context, s edit.Sysctl) error {
 			return err
 		}
 	}
-	if inEffect {
+	if inEffect || e.Unbooted {
 		return nil
 	}
 	return os.WriteFile(live, []byte(value+"\n"), 0)

@@ -42,7 +42,7 @@ func (e *Editor) mount(ctx context.Context, m edit.Mount) error {
 		}
 		return lines
 	})
-	if err != nil || len(mounts) == 0 {
+	if err != nil || len(mounts) == 0 || e.Unbooted {
 		return err
 	}
 	return e.Run(ctx, "mount", "-o", "remount,"+m.Option, m.Dir)
