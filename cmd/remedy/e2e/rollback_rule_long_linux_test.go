@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -16,9 +17,22 @@ import (
 	"remedy/providers/lab"
 )
 
+// aboutOneProgram reports whether both rules are named after a program that the plan installs.
+func aboutOneProgram(planned *plan.Host, a, b scap.RuleID) bool {
+	return slices.ContainsFunc(planned.Changes, func(c plan.Change) bool {
+		words := strings.Split(string(c.Rule), "_")
+		names := func(rule scap.RuleID) bool { return slices.Contains(strings.Split(string(rule), "_"), words[1]) }
+		return len(words) == 3 && words[0] == "package" && words[2] == "installed" && names(a) && names(b)
+	})
+}
+
 // related reports whether a rule's verdict may follow another's fix: that fix made it apply or fail, it was met
-// without a fix of its own, or the two fixes have an edit or a PAM module in common.
+// without a fix of its own, or the two fixes have a program, an edit or a PAM module in common.
 func related(planned *plan.Host, fixed []scap.RuleID, undone, other scap.RuleID) bool {
+	// The check of the time-out includes that of the keep-alive count.
+	if undone == "sshd_set_keepalive" && other == "sshd_set_idle_timeout" || aboutOneProgram(planned, undone, other) {
+		return true
+	}
 	first, second := planned.Change(undone), planned.Change(other)
 	if r := first.Rehearsal; r != nil && slices.Contains(slices.Concat(r.Enables, r.Breaks), other) {
 		return true
