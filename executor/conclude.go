@@ -168,6 +168,10 @@ func (r *hostRun) reportRegression(rule *config.Rule) {
 		return
 	}
 	f := sid.RuleRegressed.Findingf("was %s, and is now %s: it can no longer be judged.", before, now)
+	if r.target.IsImage() && r.finalResult(rule.ID).Unbooted {
+		r.settle(rule.ID, "", sid.FirstBoot.Findingf("was %s, and now only a boot can judge it", before))
+		return
+	}
 	if now == scap.Fail {
 		step, why := r.Planner.Shown(rule)
 		if step != nil {

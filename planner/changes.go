@@ -164,6 +164,8 @@ func (b *builder) decideJudged(rule *config.Rule, c *plan.Change) {
 		c.Action = plan.Fix
 	case !b.exact || b.rehearsed[rule.ID] != nil || b.rehearsal.Offered[rule.ID] == "" || slices.Contains(b.rehearsal.Unforeseen, rule.ID):
 		c.Action = plan.Conditional
+	case b.target.IsImage() && b.results[rule.ID].Unbooted: // no rehearsal can tell whether it begins to fail
+		c.Action = plan.Conditional
 	default:
 		return
 	}

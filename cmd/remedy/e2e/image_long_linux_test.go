@@ -19,6 +19,10 @@ func TestARootBootsAsHardenedAsALiveHost(t *testing.T) {
 
 	h := lab.Container(t, lab.Options{Setup: livedIn + mountedImage})
 	copyImageExample(t, h, "root", "main.hcl")
+	h.WriteFile(t, "/srv/build/web.hcl", `waiver "*nginx*" {
+  reason  = "The image serves the web."
+  expires = "never"
+}`, 0o644)
 	// Some rules cannot be met without a disk of the image's own.
 	t.Log(build(t, h, 3, "apply --auto-approve --out image.json"))
 	if left := traces(t, h, "/mnt/image"); left != "" {
