@@ -54,13 +54,14 @@ func TestBuildahRunsApply(t *testing.T) {
 	copyImageExample(t, h, "container", "main.hcl", "Containerfile")
 	// The lab's container cannot give buildah an overlay, or cgroups to run a runtime in.
 	const buildah = "export STORAGE_DRIVER=vfs BUILDAH_ISOLATION=chroot; cd /srv/build; "
-	h.Run(t, buildah+`chroot /mnt/image dpkg --purge --force-depends $(dpkg-query -Wf '${Package}\n' 'linux-image-*' 'grub*' 'systemd-sysv') >/dev/null
-		base=$(buildah from scratch); dir=$(buildah mount "$base"); mv /mnt/image/* "$dir"; buildah commit --quiet --rm "$base" base`)
+	h.Run(t, buildah+`cd /mnt/image; rm -rf usr/share/{doc,man,locale}/*
+		chroot . dpkg --purge --force-depends $(dpkg-query -Wf '${Package}\n' 'linux-image-*' 'grub*') >/dev/null 2>&1
+		base=$(buildah from scratch); mv ./* "$(buildah mount "$base")"; buildah commit --quiet --rm "$base" base`)
 	t.Log(h.Run(t, buildah+"buildah build --build-arg BASE=localhost/base --tag hardened . 2>&1"))
 	root := h.Run(t, buildah+`printf %s "$(buildah mount "$(buildah from hardened)")"`)
 	if left := traces(t, h, root); left != "" {
 		t.Errorf("left in the image:\n%s", left)
 	}
 	h.Run(t, `cd `+root+`; test ! -s etc/machine-id; test ! -e etc/ssh/ssh_host_ed25519_key
-		refused() { ! chroot . chpasswd <<<"deploy:$1"; }; refused summer2020; ! refused 'Vt7%plume-Kx29wq'`)
+		refused() { ! chroot . chpasswd <<<"deploy:$1"; }; refused summer2020; chroot . chpasswd <<<'deploy:Vt7%plume-Kx29wq'`)
 }
