@@ -23,7 +23,7 @@ func (r *rehearsal) predict(result converge.Result, unsure map[scap.RuleID]bool)
 		switch {
 		case verdict.Met() && !unsure[f.Rule]:
 			f.Prediction = state.WillPass
-		case verdict == scap.Fail && (conclusive || outcome.Rival != ""):
+		case verdict == scap.Fail && (conclusive || outcome.Rival != "" || len(outcome.Spared) > 0):
 			f.Prediction = state.WillFail
 		default:
 			f.Prediction = state.AfterApply
