@@ -275,7 +275,7 @@ func TestHardenedHostIsRehearsedAndApplied(t *testing.T) {
 
 func TestHostWithLittleMemoryAndNoOverlayIsRehearsedInPart(t *testing.T) {
 	t.Parallel()
-	h := lab.Container(t, lab.Options{Setup: hideOverlay + `
+	h := lab.Container(t, lab.Options{Setup: hideOverlay + `; useradd -M -d /usr/sbin -s /bin/bash squatter
 		sed 's/^MemAvailable.*/MemAvailable: 700000 kB/' /proc/meminfo >/run/meminfo; mount --bind /run/meminfo /proc/meminfo`})
 	c := newController(t, siteRulesOnly, h.HCL(lab.Deploy), trialRulesHCL(
 		trialRule{id: "package", check: "test -x /usr/bin/time", fix: "apt-get install -y time"},
@@ -287,6 +287,13 @@ func TestHostWithLittleMemoryAndNoOverlayIsRehearsedInPart(t *testing.T) {
 		t.Errorf("the package was not rehearsed, or the plan does not say what was left out:\n%s", text)
 	}
 	if plannedChange(t, planned, "web_server").Action != plan.Hold || plannedChange(t, planned, "passes").Action != plan.Conditional {
+		t.Error(text)
+	}
+
+	// A fix that only spares its items would otherwise be in every plan.
+	const homes = "file_ownership_home_directories"
+	planned, text = planOf(t, referenceController(t, h, lab.Deploy), "--rule", homes)
+	if plannedChange(t, planned, homes).Action != plan.Hold {
 		t.Error(text)
 	}
 }
