@@ -95,9 +95,9 @@ func TestARootIsHardenedAndTheBuilderIsLeftAlone(t *testing.T) {
 	requireText(t, build(t, h, 0, "plan --out plan.json"+some), "PermitRootLogin no", "deploy")
 	build(t, h, 0, "apply plan.json --out image.json")
 	want := []scap.RuleID{
-"file_permissions_unauthorized_world_writable", "file_permissions_ungroupowned", "no_files_unowned_by_user",
-"service_rsyslog_enabled", "sysctl_net_ipv4_conf_all_log_martians",
-}
+		"file_permissions_unauthorized_world_writable", "file_permissions_ungroupowned", "no_files_unowned_by_user",
+		"service_rsyslog_enabled", "sysctl_net_ipv4_conf_all_log_martians",
+	}
 	if left := leftForFirstBoot(t, h, "image.json"); !slices.Equal(left, want) {
 		t.Errorf("left for the first boot: %v", left)
 	}
