@@ -50,7 +50,7 @@ func TestARootBootsAsHardenedAsALiveHost(t *testing.T) {
 
 func TestBuildahRunsApply(t *testing.T) {
 	h := lab.Container(t, lab.Options{Setup: mountedImage})
-	h.Install(t, "buildah")
+	h.Install(t, "buildah", "netavark")
 	copyImageExample(t, h, "container", "main.hcl", "Containerfile")
 	// The lab's container cannot give buildah an overlay, or cgroups to run a runtime in.
 	const buildah = "export STORAGE_DRIVER=vfs BUILDAH_ISOLATION=chroot; cd /srv/build; "

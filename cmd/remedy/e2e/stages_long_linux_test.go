@@ -15,10 +15,12 @@ import (
 
 // settingsOf prints each mode, owner and line of /etc. Lines are sorted, since their order follows that of the fixes,
 // and accounts go by name, since their numbers do too. Where the order matters, the daemon is asked.
+// ufw stays off, so its kernel settings are not in effect.
 const settingsOf = `cd /etc
 	find . ! -name '*-' ! -name '*.pam-old' ! -name 'audit.rules*' ! -name 'ld.so.cache' -printf '%p %y %m %u:%g %l\n' | sort
 	grep -rI . --exclude='*-' --exclude='*.pam-old' --exclude='audit.rules*' --exclude={passwd,group,hostname,hosts,machine-id} \
-		--exclude-dir=network | sort
+		--exclude-dir=network | grep -v '^ufw/sysctl.conf:\|^default/grub:GRUB_CMDLINE_LINUX=' | sort
+	(. default/grub; printf '%s\n' $GRUB_CMDLINE_LINUX | sort)
 	cut -d: -f1,6,7 passwd | sort; cut -d: -f1,4 group | sort
 	sshd -T; grep -v '^#' pam.d/common-* | while read -r line; do echo $line; done`
 
