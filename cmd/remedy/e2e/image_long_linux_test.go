@@ -52,12 +52,12 @@ func TestBuildahRunsApply(t *testing.T) {
 	h := lab.Container(t, lab.Options{Setup: mountedImage})
 	h.Install(t, "buildah", "netavark")
 	copyImageExample(t, h, "container", "main.hcl", "Containerfile")
-	// The lab's container cannot give buildah an overlay, or cgroups to run a runtime in.
+	// The lab's container cannot give buildah an overlay, higher limits, or cgroups to run a runtime in.
 	const buildah = "export STORAGE_DRIVER=vfs BUILDAH_ISOLATION=chroot; cd /srv/build; "
 	h.Run(t, buildah+`cd /mnt/image; rm -rf usr/share/{doc,man,locale}/*
 		chroot . dpkg --purge --force-depends $(dpkg-query -Wf '${Package}\n' 'linux-image-*' 'grub*') >/dev/null 2>&1
 		base=$(buildah from scratch); mv ./* "$(buildah mount "$base")"; buildah commit --quiet --rm "$base" base`)
-	t.Log(h.Run(t, buildah+"buildah build --build-arg BASE=localhost/base --tag hardened . 2>&1"))
+	t.Log(h.Run(t, buildah+"buildah build --ulimit nofile=4096 --ulimit nproc=4096 --build-arg BASE=localhost/base --tag hardened . 2>&1"))
 	root := h.Run(t, buildah+`printf %s "$(buildah mount "$(buildah from hardened)")"`)
 	if left := traces(t, h, root); left != "" {
 		t.Errorf("left in the image:\n%s", left)
