@@ -19,7 +19,10 @@ func TestReportsOfARealHost(t *testing.T) {
 	c := newController(t, h.HCL(lab.Deploy), `
 datastream "baseline" { path = "builtin:baseline" }
 profile "baseline" {}
-family "modules" { rules = ["kernel_module_dccp_disabled"] }`)
+family "modules" {
+  rules  = ["kernel_module_dccp_disabled"]
+  accept = [100120]
+}`)
 	report := func(args []string, wants ...string) {
 		t.Helper()
 		out := filepath.Join(t.TempDir(), "report")

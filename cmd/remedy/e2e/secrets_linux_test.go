@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"remedy/config/base/shell"
 	"remedy/planner/plan"
@@ -235,7 +236,8 @@ func TestSensitiveVariablesAreOnNoCommandLine(t *testing.T) {
 		  before = "${local.look}; touch before"
 		  after  = "${local.look}; touch after"
 		}`)
-	const secret = "Jm4Tz81pQe"
+	// The search covers every process of this machine, so no other test may know the secret.
+	secret := fmt.Sprint("Jm4Tz", time.Now().UnixNano())
 	c.env = []string{"REMEDY_VAR_token=" + secret, "REMEDY_LOG=debug"}
 	run := c.run(t, 0, "apply", "--auto-approve")
 	h.Run(t, "test -e /etc/one")
