@@ -10,6 +10,7 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+	"kernel.org/pub/linux/libs/security/libcap/psx"
 )
 
 // confine limits every process that the sandbox starts from now on. Process 1 keeps its own
@@ -19,6 +20,7 @@ func confine() error {
 }
 
 // dropCapabilities leaves those that act on files, users and the sandbox's own processes and ports.
+// Each thread has its own. psx reaches them all, which package syscall cannot in a build with cgo.
 func dropCapabilities() error {
 	kept := []uintptr{
 		unix.CAP_CHOWN, unix.CAP_DAC_OVERRIDE, unix.CAP_FOWNER, unix.CAP_FSETID, unix.CAP_KILL, unix.CAP_SETGID, unix.CAP_SETUID,
@@ -28,7 +30,7 @@ func dropCapabilities() error {
 		if slices.Contains(kept, capability) {
 			continue
 		}
-		_, _, errno := syscall.AllThreadsSyscall(unix.SYS_PRCTL, unix.PR_CAPBSET_DROP, capability, 0)
+		_, _, errno := psx.Syscall3(unix.SYS_PRCTL, unix.PR_CAPBSET_DROP, capability, 0)
 		if errno == unix.EINVAL {
 			break // past the kernel's last
 		} else if errno != 0 {
@@ -42,7 +44,7 @@ func dropCapabilities() error {
 		return os.NewSyscallError("capget", err)
 	}
 	sets[0].Inheritable, sets[1].Inheritable = 0, 0
-	if _, _, errno := syscall.AllThreadsSyscall(unix.SYS_CAPSET, uintptr(unsafe.Pointer(header)), uintptr(unsafe.Pointer(sets)), 0); errno != 0 {
+	if _, _, errno := psx.Syscall3(unix.SYS_CAPSET, uintptr(unsafe.Pointer(header)), uintptr(unsafe.Pointer(sets)), 0); errno != 0 {
 		return os.NewSyscallError("capset", errno)
 	}
 	return nil
