@@ -2,7 +2,6 @@ package executor
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"remedy/config/scap"
@@ -44,7 +43,6 @@ func (r *hostRun) carryOutUnbooted(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	maps.Copy(r.verdicts, result.Verdicts)
 	r.book(result)
 	if err := r.scanFinally(ctx); err != nil {
 		return err

@@ -87,8 +87,9 @@ func (r *hostRun) relayStop(ctx context.Context) (end func()) {
 	return func() { close(over) }
 }
 
-// book notes which fixes ran, and which were not started.
+// book notes the verdicts, which fixes ran, and which were not started.
 func (r *hostRun) book(result converge.Result) {
+	maps.Copy(r.verdicts, result.Verdicts)
 	for _, outcome := range result.Outcomes {
 		r.attempts[outcome.Rule] = attempt{outcome}
 	}
@@ -100,7 +101,6 @@ func (r *hostRun) book(result converge.Result) {
 // keep books the changes of a confirmed checkpoint.
 func (r *hostRun) keep(ctx context.Context, checkpoint wire.Checkpoint, ran []plan.Step, result converge.Result) error {
 	r.kept = append(r.kept, checkpoint.Name)
-	maps.Copy(r.verdicts, result.Verdicts)
 	r.reportUnfinished(result)
 	r.book(result)
 	var fixed, pending []scap.RuleID
