@@ -31,7 +31,7 @@ try() {
 	works "the published port answers" from_outside
 	works "a container's files are as they were" docker exec shop busybox sh -c \
 		'busybox stat -c %a:%u /tmp /www/index.html | busybox xargs | busybox grep -x "777:0 666:4242"'
-	works "a container starts again" docker restart --timeout 1 shop
+	works "a container starts again" docker restart -t 1 shop
 	works "kim runs a new container, with a volume" by_key kim docker run --rm --user 4242 -v /srv/shared:/shared shop busybox touch /shared/$RANDOM
 	works "the published port answers again" from_outside
 }
