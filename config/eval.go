@@ -132,9 +132,10 @@ func (a args) reference(name string, kind blockKind) *block {
 // referenceOrOnly lets the argument be left out where its module has one block of the kind, or has none and the
 // whole configuration has one.
 func (a args) referenceOrOnly(kind blockKind) *block {
-	blocks := a.own[kind]
+	isFeed := func(b *block) bool { return a.isFeed[b] }
+	blocks := slices.DeleteFunc(slices.Clone(a.own[kind]), isFeed)
 	if len(blocks) == 0 {
-		blocks = a.blocks[kind]
+		blocks = slices.DeleteFunc(slices.Clone(a.blocks[kind]), isFeed)
 	}
 	switch {
 	case a.has(string(kind)):

@@ -25,11 +25,11 @@ func (l *loader) mayFetch(source string) bool {
 	return l.opts.MayFetch == nil || l.opts.MayFetch(source)
 }
 
-func (l *loader) fetchURL(ctx context.Context, address string, pin scap.Digest) (*scap.Datastream, error) {
+func (l *loader) fetchURL(ctx context.Context, address string, pin scap.Digest, parse parser) (*scap.Datastream, error) {
 	name := path.Base(publicURL(address))
 	data, ok := l.cached(pin, pin)
 	if ok {
-		return scap.Parse(name, data)
+		return parse(name, data)
 	}
 	if l.opts.Confined {
 		return nil, errNotFetched
@@ -46,7 +46,7 @@ func (l *loader) fetchURL(ctx context.Context, address string, pin scap.Digest) 
 		return nil, pinError(sum)
 	}
 	l.keep(pin, data)
-	return scap.Parse(name, data)
+	return parse(name, data)
 }
 
 func download(ctx context.Context, address string) ([]byte, error) {

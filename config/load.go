@@ -48,7 +48,8 @@ type loading struct {
 	composed map[string]string      // a text with sensitive parts, to how it is shown
 	modules  []*loader              // the root is first
 
-	hosts []*hostEntry
+	hosts  []*hostEntry
+	isFeed map[*block]bool
 	// partial is set once some host or content is missing, when a name that matches nothing proves nothing.
 	partial bool
 	// unparsed is set once a module could not be read. Past that, all else would be noise.
@@ -142,13 +143,14 @@ func (l *loader) isVarFile(name string) bool {
 }
 
 func (l *loader) resolve(ctx context.Context) *Config {
+	l.isFeed = l.feeds()
 	l.expandHosts()
 
 	cfg := &Config{Dir: l.files.dir}
 	profiles := l.readProfiles()
 	datastreams := l.loadDatastreams(ctx, profiles)
 	for _, b := range l.blocks[kindDatastream] {
-		if ds := datastreams[b]; ds != nil {
+		if ds := datastreams[b]; ds != nil && !l.isFeed[b] {
 			cfg.Datastreams = append(cfg.Datastreams, ds)
 		}
 	}
@@ -162,7 +164,7 @@ func (l *loader) resolve(ctx context.Context) *Config {
 	}
 
 	fleet := l.newFleet()
-	book := l.readRulebook(fleet, cfg.Datastreams)
+	book := l.readRulebook(fleet, cfg.Datastreams, datastreams)
 	cfg.Rollout = l.readRollout(fleet)
 	l.readDrills(cfg, book)
 	l.attachOperations(fleet)

@@ -15,7 +15,11 @@ import (
 type source struct {
 	argument string // path, url or remote_path
 	location string
+	feed     bool
 }
+
+// parser reads a file that is in memory.
+type parser func(name string, data []byte) (*scap.Datastream, error)
 
 type reading struct {
 	content *scap.Datastream
@@ -32,6 +36,7 @@ func readingOf(content *scap.Datastream, err error) reading {
 func (l *loader) loadDatastreams(ctx context.Context, profiles []profileEntry) map[*block]*Datastream {
 	var wg sync.WaitGroup
 	var finish []func()
+	skipped := 0
 	readings, loaded := map[source]*reading{}, map[*block]*Datastream{}
 	for _, b := range l.blocks[kindDatastream] {
 		a := b.evaluate()
@@ -42,6 +47,13 @@ func (l *loader) loadDatastreams(ctx context.Context, profiles []profileEntry) m
 			ds.Source = publicURL(src.location)
 		case "path":
 			ds.Source = a.string("path")
+		}
+		// A saved state has the advisories already.
+		src.feed = l.isFeed[b]
+		if src.feed && (l.opts.Confined || src.argument == "remote_path") {
+			a.forbid(`is not for a feed: use "path" or "url"`, "remote_path")
+			skipped++
+			continue
 		}
 		if !ok {
 			continue
@@ -66,7 +78,7 @@ func (l *loader) loadDatastreams(ctx context.Context, profiles []profileEntry) m
 	for _, f := range finish {
 		f()
 	}
-	l.partial = l.partial || len(loaded) < len(l.blocks[kindDatastream])
+	l.partial = l.partial || len(loaded)+skipped < len(l.blocks[kindDatastream])
 	return loaded
 }
 
@@ -142,11 +154,15 @@ func pinError(actual scap.Digest) error {
 
 // readContent runs beside other readings, and so reports nothing itself.
 func (l *loader) readContent(ctx context.Context, src source, pin scap.Digest, hosts []*Host) reading {
+	load, parse := scap.Load, scap.Parse
+	if src.feed {
+		load, parse = scap.LoadFeed, scap.ParseFeed
+	}
 	switch src.argument {
 	case "url":
-		return readingOf(l.fetchURL(ctx, src.location, pin))
+		return readingOf(l.fetchURL(ctx, src.location, pin, parse))
 	case "remote_path":
 		return l.fetchRemote(ctx, src.location, pin, hosts)
 	}
-	return readingOf(scap.Load(src.location))
+	return readingOf(load(src.location))
 }

@@ -23,7 +23,12 @@ func (l *loader) readProfiles() []profileEntry {
 	var entries []profileEntry
 	for _, b := range l.blocks[kindProfile] {
 		a := b.evaluate()
-		entries = append(entries, profileEntry{a, a.referenceOrOnly(kindDatastream), a.reference("fixes_from", kindDatastream)})
+		entry := profileEntry{a, a.referenceOrOnly(kindDatastream), a.reference("fixes_from", kindDatastream)}
+		if l.isFeed[entry.datastream] || l.isFeed[entry.fixesFrom] {
+			a.fail(&a.DefRange, "Invalid profile", "Its datastream is the feed of an updates block, and so has no rules.")
+			continue
+		}
+		entries = append(entries, entry)
 	}
 	return entries
 }

@@ -11,6 +11,7 @@ import (
 type RuleSet struct {
 	Rules    []*Rule   // in the datastream's order, then the site's own; After is respected
 	Families []*Family // in the order of reconciliation; only those with a selected rule
+	Updates  *Updates  // nil if the host has no updates block
 	// Attests are those for DISA ids that name no selected rule. The others are on their Rule.
 	Attests []*Attest
 
@@ -48,6 +49,8 @@ type Rule struct {
 	Content     *scap.PolicyRule // nil for a site's own rule
 	Check       Text             // a site's own rule only
 	CheckDigest scap.Digest
+	// Updates says that the rule is remedy's own, for an updates block. It has no Content.
+	Updates bool
 
 	Fix       Text
 	FixSource FixSource
@@ -63,6 +66,12 @@ type Rule struct {
 	Reboot      *RebootClass // nil unless the rule is on the curated list
 }
 
+// IsSites reports whether the site has written the rule.
+func (r *Rule) IsSites() bool { return r.Content == nil && !r.Updates }
+
+// Installs reports whether the rule stands for the updates of its Family. Its fix then differs from host to host.
+func (r *Rule) Installs() bool { return r.Updates && r.ID != PatchesRule }
+
 // Reaction is what a family does when it goes wrong.
 type Reaction string
 
@@ -75,13 +84,15 @@ const (
 
 // Family is a group of rules that share a snapshot and a reboot.
 type Family struct {
-	Name           string
-	Rules          []scap.RuleID // selected rules only, in the order of RuleSet.Rules
-	Wait           time.Duration
-	Verify         Text
-	OnStillFailing Reaction // Keep or Rollback
-	OnFailure      Reaction // Rollback or Stop
-	Accept         []sid.SID
+	Name  string
+	Rules []scap.RuleID // selected rules only, in the order of RuleSet.Rules
+	// Packages are the site's patterns for the updates that it takes, and Sources those of the built-in family of its name.
+	Packages, Sources []string
+	Wait              time.Duration
+	Verify            Text
+	OnStillFailing    Reaction // Keep or Rollback
+	OnFailure         Reaction // Rollback or Stop
+	Accept            []sid.SID
 }
 
 // Attest is a person's verdict on a rule.

@@ -30,12 +30,13 @@ type rulebook struct {
 	families []*familyBlock
 	waivers  []*waiverBlock
 	attests  []*attestBlock
-	clauses  []*clause // of all four kinds
+	updates  []*updatesBlock
+	clauses  []*clause // of all these kinds
 	sets     map[ruleSetKey]*RuleSet
 	reboots  rebootList
 }
 
-// clause is what the four kinds of block have in common.
+// clause is what those kinds of block have in common.
 type clause struct {
 	*block
 	part    scope
@@ -62,11 +63,12 @@ type attestBlock struct {
 	Attest
 }
 
-func (l *loader) readRulebook(f fleet, datastreams []*Datastream) *rulebook {
+func (l *loader) readRulebook(f fleet, datastreams []*Datastream, byBlock map[*block]*Datastream) *rulebook {
 	book := &rulebook{loader: l, sets: map[ruleSetKey]*RuleSet{}, reboots: readRebootList()}
 	for _, ds := range datastreams {
 		book.names.content = append(book.names.content, ds.Content)
 	}
+	book.readUpdates(f, byBlock)
 	for a := range l.eachAboutRule(kindRule, "name") {
 		r := book.readRule(a)
 		book.enter(&r.clause, a, f)
@@ -135,6 +137,8 @@ func (book *rulebook) checkSiteRule(a args, r *ruleBlock) {
 		a.fail(a.nameRange(), "Invalid name", "A rule's name is made of letters, digits and the signs _ . + -.")
 	case len(content.match(a.name())) > 0:
 		a.fail(a.nameRange(), "Rule already exists", `A datastream has a rule named %q, whose "sid" and "check" cannot be changed. Give yours another name, and exclude that one in the profile.`, a.name())
+	case slices.ContainsFunc(book.names.site, func(other *Rule) bool { return other.Updates && other.ID == r.ID }):
+		a.fail(a.nameRange(), "Rule already exists", "The updates block has a rule named %q. Give yours another name.", a.name())
 	case !a.has("sid"):
 		a.fail(&a.DefRange, "Missing required argument", `A rule of the site's own needs a "sid", from %d up.`, sid.FirstSite)
 	case a.known("check") && strings.TrimSpace(r.Check.Reveal()) == "":
@@ -155,6 +159,9 @@ func (book *rulebook) checkRuleBlock(r *ruleBlock) {
 		return
 	}
 	book.lookup(r.block, item{r.name(), r.nameRange()})
+	if slices.ContainsFunc(book.names.site, func(rule *Rule) bool { return rule.Updates && string(rule.ID) == r.name() }) {
+		book.fail(r.nameRange(), "Not a rule to change", `%q stands for a family of updates. Put "accept" and "wait" in a family block of that name.`, r.name())
+	}
 	for _, ds := range book.names.content {
 		if ids := (ruleNames{content: []*scap.Datastream{ds}}).match(r.name()); len(ids) > 1 {
 			book.ambiguous(r.nameRange(), r.name(), ids)
@@ -179,12 +186,20 @@ func (a args) accept() []sid.SID {
 }
 
 func (book *rulebook) readFamily(a args) *familyBlock {
+	builtin := builtinFamily(a.name())
 	f := &familyBlock{rules: a.list("rules"), Family: Family{
-		Name: a.name(), Wait: a.duration("wait", DefaultWait), Verify: a.text("verify"), Accept: a.accept(),
+		Name: a.name(), Wait: a.duration("wait", builtin.Wait), Packages: a.patterns("packages"), Sources: builtin.Sources,
+		Verify: a.text("verify"), Accept: a.accept(),
 		OnStillFailing: choice(a, "on_still_failing", Keep, Rollback), OnFailure: choice(a, "on_failure", Rollback, Stop),
 	}}
 	if !siteRuleID.MatchString(f.Name) { // it becomes part of a snapshot's name
 		a.fail(a.nameRange(), "Invalid name", "A family's name is made of letters, digits and the signs _ . + -.")
+	}
+	switch {
+	case a.has("packages") && len(book.updates) == 0 && a.mustExist():
+		a.invalid("packages", `A family's packages are those whose updates it installs, and the configuration asks for none. Add: updates "security" {}`)
+	case !a.has("rules") && !a.has("packages") && (len(builtin.Sources) == 0 || len(book.updates) == 0):
+		a.fail(&a.DefRange, "Missing required argument", `A family needs "rules" or "packages".`)
 	}
 	for _, name := range f.rules {
 		book.lookup(a.block, name)

@@ -55,6 +55,7 @@ func (b *setBuilder) build() *RuleSet {
 		}).setFix(newText(content.Fix, profile.revealed.Rule(content.ID).Fix), FixDatastream)
 	}
 	b.addSiteRules()
+	b.chooseUpdates()
 	b.applyRuleBlocks()
 	b.order()
 	b.applyFamilies()
@@ -153,7 +154,7 @@ func (b *setBuilder) applyFamilies() {
 			rule.Family.Rules = append(rule.Family.Rules, rule.ID)
 		}
 	}
-	b.set.Families = slices.DeleteFunc(families, func(f *Family) bool { return len(f.Rules) == 0 })
+	b.set.Families = slices.DeleteFunc(b.withUpdates(families), func(f *Family) bool { return len(f.Rules) == 0 })
 	b.checkFamilyOrder()
 }
 
@@ -188,8 +189,11 @@ func withSiteChecks(content *scap.Checks, site []*Rule) *scap.Checks {
 	checks := *content
 	checks.Rules = slices.Clone(content.Rules)
 	for _, rule := range site {
-		shell := &scap.ShellCheck{Command: rule.Check.Reveal(), Timeout: cmp.Or(rule.Timeout, defaultCheckTimeout)}
-		checks.Rules = append(checks.Rules, scap.RuleCheck{ID: rule.ID, Role: scap.RoleFull, Check: scap.Check{Shell: shell}})
+		check := scap.RuleCheck{ID: rule.ID, Role: scap.RoleFull, Pinned: rule.Updates}
+		if !rule.Updates {
+			check.Check.Shell = &scap.ShellCheck{Command: rule.Check.Reveal(), Timeout: cmp.Or(rule.Timeout, defaultCheckTimeout)}
+		}
+		checks.Rules = append(checks.Rules, check)
 	}
 	return &checks
 }

@@ -21,6 +21,7 @@ const (
 	kindSnapshot    blockKind = "snapshot"
 	kindHealthcheck blockKind = "healthcheck"
 	kindFamily      blockKind = "family"
+	kindUpdates     blockKind = "updates"
 	kindWaiver      blockKind = "waiver"
 	kindAttest      blockKind = "attest"
 	kindRule        blockKind = "rule"
@@ -52,7 +53,8 @@ func shapes() map[blockKind]shape {
 			profile snapshot scanner tags vars disposable trial_boot reset`},
 		kindSnapshot:    {labels: "type name"},
 		kindHealthcheck: {labels: "name", arguments: "command service http tcp timeout", scoped: true},
-		kindFamily:      {labels: "name", arguments: "rules! wait verify on_still_failing on_failure accept", scoped: true},
+		kindFamily:      {labels: "name", arguments: "rules packages wait verify on_still_failing on_failure accept", scoped: true},
+		kindUpdates:     {labels: "name", arguments: "kind except feed", scoped: true},
 		kindWaiver:      {labels: "rule", arguments: "for_each rule items reason! expires! approver", scoped: true},
 		kindAttest:      {labels: "rule", arguments: "for_each rule status! evidence! by! expires!", scoped: true},
 		kindRule:        {labels: "name", arguments: ruleArguments, scoped: true},

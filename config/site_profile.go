@@ -13,9 +13,9 @@ import (
 //go:embed site_profile.xml
 var noContent []byte
 
-// siteOnly reports whether the configuration's own rules are all that it has.
+// siteOnly reports whether the configuration's own rules and updates are all that it has.
 func (l *loader) siteOnly() bool {
-	return len(l.blocks[kindRule]) > 0 && len(l.blocks[kindProfile])+len(l.blocks[kindDatastream]) == 0
+	return len(l.blocks[kindRule])+len(l.blocks[kindUpdates]) > 0 && len(l.blocks[kindProfile]) == 0 && len(l.blocks[kindDatastream]) == len(l.isFeed)
 }
 
 // hostProfile is nil for a host of a configuration that has no content.

@@ -32,7 +32,11 @@ type waiverBlock struct {
 }
 
 func (book *rulebook) readWaiver(a args) *waiverBlock {
-	book.lookup(a.block, item{a.name(), a.nameRange()})
+	if advisoryNamed(a.name()) == "" || len(book.updates) == 0 {
+		book.lookup(a.block, item{a.name(), a.nameRange()})
+	} else {
+		a.forbid("is for the waiver of a rule", "items")
+	}
 	w := &waiverBlock{Waiver: Waiver{
 		Items: sortedSet(texts(a.list("items"))), Reason: a.string("reason"), Approver: a.string("approver"), Expires: a.expiry(),
 	}}

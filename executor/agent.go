@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"remedy/config/scap"
+	"remedy/config/scap/oval"
+	"remedy/planner/edit"
 	"remedy/planner/plan"
 	"remedy/planner/state"
 	"remedy/providers/agent"
@@ -12,6 +14,7 @@ import (
 	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
 	"remedy/providers/scanner"
+	"remedy/providers/system/updates"
 	"remedy/providers/system/uses"
 )
 
@@ -43,11 +46,18 @@ type Scanner interface {
 // Reader tells all that a state holds of a host, and what a plan rests on.
 type Reader interface {
 	Scanner
+	UpdateReader
 	Facts(ctx context.Context) (state.Facts, error)
 	Runs(ctx context.Context) (wire.Status, error)
 	HashFiles(ctx context.Context, paths []string) (map[string]scap.Digest, error)
 	SurveyUses(ctx context.Context) (uses.Survey, error)
 	TryUses(ctx context.Context, survey uses.Survey) (uses.Attempt, error)
+}
+
+// UpdateReader asks the host's repositories, and a feed.
+type UpdateReader interface {
+	SurveyUpdates(ctx context.Context, policy updates.Policy) (state.Updates, []state.Advisory, error)
+	Advisories(ctx context.Context, feed *oval.Feed) ([]state.Advisory, error)
 }
 
 // Rehearser tries fixes, or their undo, in the sandbox.
@@ -59,6 +69,7 @@ type Rehearser interface {
 // Fixer runs fixes on the host.
 type Fixer interface {
 	Converge(ctx context.Context, work agent.Work, progress func(scap.RuleID)) (converge.Result, error)
+	FetchUpdates(ctx context.Context, pins []edit.Pin) error
 	StopFixes(ctx context.Context) error
 	Forget(ctx context.Context) error
 }

@@ -89,7 +89,8 @@ func (r *hostRun) giveOutcomes() {
 func (r *hostRun) concludeChange(c *plan.Change) {
 	a, verdict := r.attempts[c.Rule], r.verdicts[c.Rule]
 	// A rule that its family verified may have been broken since.
-	broken := !verdict.Met() && r.settled[c.Rule] == sid.FamilyVerified
+	// Updates that have come out since are another plan's.
+	broken := !verdict.Met() && r.settled[c.Rule] == sid.FamilyVerified && c.Updates == nil
 	_, settled := r.settled[c.Rule]
 	if !broken && (settled || a.Runs == 0 && r.before[c.Rule] != scap.Fail && verdict != scap.Fail) {
 		return
@@ -164,7 +165,7 @@ func (r *hostRun) ranWholePlan() bool {
 func (r *hostRun) reportRegression(rule *config.Rule) {
 	before, now := r.before[rule.ID], r.verdicts[rule.ID]
 	_, settled := r.settled[rule.ID]
-	if settled || !before.Met() || now != scap.Fail && !now.Undecided() || r.Planner.Waived(rule) {
+	if settled || !before.Met() || now != scap.Fail && !now.Undecided() || r.Planner.Waived(rule) || r.target.JudgedByUpdates(rule) {
 		return
 	}
 	f := sid.RuleRegressed.Findingf("was %s, and is now %s: it can no longer be judged.", before, now)

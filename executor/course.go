@@ -56,6 +56,9 @@ func (r *hostRun) start(ctx context.Context) error {
 	if err := r.healthy(ctx); err != nil {
 		return sid.HostUnhealthy.Errorf("the host was left alone, since it is unhealthy already: %w", err)
 	}
+	if err := r.fetchUpdates(ctx); err != nil {
+		return err
+	}
 	return r.drain(ctx)
 }
 
@@ -83,7 +86,7 @@ func (r *hostRun) look(ctx context.Context) error {
 func (r *hostRun) checkFresh(ctx context.Context, agent Reader) error {
 	r.progress(r.host.Name, state.Event{Kind: state.Scanning})
 	started := r.World.Now()
-	scanned, err := r.read(ctx, agent, r.target, GatherOptions{})
+	scanned, err := r.read(ctx, agent, r.target, GatherOptions{pins: r.pins()})
 	if err != nil {
 		return err
 	}
@@ -126,7 +129,7 @@ func (r *hostRun) change(ctx context.Context) error {
 	if err := r.holdDrifted(ctx); err != nil {
 		return err
 	}
-	if r.reboots() && len(r.planned.Families) > 0 {
+	if slices.ContainsFunc(r.planned.Changes, func(c plan.Change) bool { return r.familyOf(&c) != "" }) {
 		r.beforeFamilies = true
 		if err := r.fixNow(ctx); err != nil {
 			return err
@@ -148,6 +151,14 @@ func (r *hostRun) change(ctx context.Context) error {
 // reboots reports whether this run may reboot the host. A controller cannot see its own machine through a reboot.
 func (r *hostRun) reboots() bool { return !r.opts.NoReboot && !r.host.Local }
 
+// familyOf is empty for a fix that runs at once, as all but updates do in a run without reboots.
+func (r *hostRun) familyOf(c *plan.Change) string {
+	if r.reboots() || c.Step.Update() != nil && !r.unbooted() {
+		return c.Family
+	}
+	return ""
+}
+
 // steps lists, ready to run, the fixes of a family, or with "" those that run at once. It leaves out those that
 // are settled, and those that must come after a rule that was undone or held back.
 func (r *hostRun) steps(family string) []plan.Step {
@@ -158,7 +169,7 @@ func (r *hostRun) steps(family string) []plan.Step {
 	}
 	for i := range r.planned.Changes {
 		c := &r.planned.Changes[i]
-		if !r.runs(c) || blocked[c.Rule] || r.reboots() && c.Family != family {
+		if !r.runs(c) || blocked[c.Rule] || r.familyOf(c) != family {
 			continue
 		}
 		if r.attempts[c.Rule].spent() || (c.Step.Last || c.Boot) && r.beforeFamilies && family == "" {
@@ -192,7 +203,7 @@ func (r *hostRun) anyFails(steps []plan.Step) bool {
 
 // rescan refreshes the verdicts.
 func (r *hostRun) rescan(ctx context.Context) error {
-	scan, err := scanWith(rpc.WithPatience(ctx, r.scanPatience), r.agent, r.target, scanner.EvidenceNone, false)
+	scan, err := scanWith(rpc.WithPatience(ctx, r.scanPatience), r.agent, r.target, scanner.Request{Pins: r.pins()}, false)
 	if err == nil {
 		r.learn(scan.Results)
 	}
@@ -202,6 +213,7 @@ func (r *hostRun) rescan(ctx context.Context) error {
 // learn takes in the results of a whole scan.
 func (r *hostRun) learn(results []state.Result) {
 	r.verdicts, r.overruled = state.VerdictsOf(results), state.Verdicts{}
+	r.assumePlanned(r.verdicts)
 	for _, result := range results {
 		if result.Overruled {
 			r.overruled[result.Rule] = result.Result

@@ -31,10 +31,11 @@ type familyRun struct {
 	// handle is the snapshot, once there is one.
 	handle *snapshot.Handle
 	// firstBoot is the boot in which the fixes ran.
-	firstBoot          string
-	rebooted, wasReset bool
-	ran                []plan.Step
-	fixes              converge.Result
+	firstBoot string
+	// needsReboot is false for updates that take effect at once.
+	needsReboot, rebooted, wasReset bool
+	ran                             []plan.Step
+	fixes                           converge.Result
 	// unverified is why the verify command failed.
 	unverified error
 }
@@ -50,6 +51,7 @@ func (r *hostRun) reconcile(ctx context.Context, family plan.Family) error {
 	for _, step := range f.members {
 		if r.verdicts[step.Rule] == scap.Fail || slices.Contains(pending, step.Rule) {
 			f.due = append(f.due, step.Rule)
+			f.needsReboot = f.needsReboot || r.reboots() && (step.Update() == nil || step.NeedsReboot)
 		}
 	}
 	if len(f.due) == 0 {
@@ -61,6 +63,8 @@ func (r *hostRun) reconcile(ctx context.Context, family plan.Family) error {
 			WithWayOut("Change the family, or apply with --retry-failed."))
 		return nil
 	}
+	f.family.Trial = f.family.Trial && f.needsReboot
+	// A service that restarts is away too, so updates count against max_reboots either way.
 	leave, err := r.limits().reboots.Enter(ctx, r.host)
 	if err != nil {
 		f.tellAll(sid.RolloutStopped.Findingf("not rebooted: %v", err))
@@ -112,7 +116,7 @@ func (f *familyRun) change(ctx context.Context) *sid.Error {
 	if failed != nil && !f.connected() && f.reconnect(ctx) && !f.fired(f.checkpoint) && f.undoTo(ctx, f.checkpoint) == nil {
 		failed = f.fixAndExamine(ctx)
 	}
-	if failed != nil {
+	if failed != nil || !f.needsReboot {
 		return failed
 	}
 	f.rebooted, f.result.Changed = true, true
@@ -128,7 +132,7 @@ func (f *familyRun) change(ctx context.Context) *sid.Error {
 
 // fixAndExamine does all that comes before the reboot.
 func (f *familyRun) fixAndExamine(ctx context.Context) *sid.Error {
-	f.uses.excuses = func(r uses.Result, _ []uses.Result) bool { return r.LeftToTheReboot() }
+	f.uses.excuses = func(r uses.Result, _ []uses.Result) bool { return f.needsReboot && r.LeftToTheReboot() }
 	defer func() { f.uses.excuses = nil }()
 	if err := f.applyFixes(ctx); err != nil {
 		return new(sid.FamilyApplyFailed.Errorf("%w", err))
@@ -141,7 +145,7 @@ func (f *familyRun) fixAndExamine(ctx context.Context) *sid.Error {
 		case hurt.hazard == sid.ServiceLost, hurt.hazard == sid.PortClosed:
 			outcome = sid.FamilyHealthFailed
 		}
-		return new(outcome.Errorf("before the reboot, %w", hurt.err))
+		return new(outcome.Errorf("%s, %w", f.moment("before"), hurt.err))
 	}
 	// Validation started the watchdog's clock, and the wait has not begun.
 	if err := errors.Join(f.rescan(ctx), f.arm(ctx, bootPatience(f.family.Wait.Std()))); err != nil {
@@ -181,6 +185,9 @@ func (f *familyRun) applyFixes(ctx context.Context) (err error) {
 		if outcome.TimedOut {
 			return fmt.Errorf("the fix of %s was killed at its time limit", outcome.Rule)
 		}
+		if _, isUpdate := plan.PinsOf(f.members)[outcome.Rule]; isUpdate && (!outcome.Verdict.Met() || outcome.ExitCode != 0) {
+			return fmt.Errorf("the updates did not install, or a service did not restart: %s", outcome.Output)
+		}
 	}
 	// No re-check can judge a fix before its reboot, but there is no point in one if every fix says that it failed.
 	hopeful := func(o converge.Outcome) bool { return o.ExitCode == 0 || o.Verdict.Met() }
@@ -189,6 +196,14 @@ func (f *familyRun) applyFixes(ctx context.Context) (err error) {
 		return fmt.Errorf("the fix of %s exited with status %d, and the rule still fails: %s", first.Rule, first.ExitCode, first.Output)
 	}
 	return nil
+}
+
+// moment says when something was seen: "before" or "after" the reboot, if there is one.
+func (f *familyRun) moment(when string) string {
+	if f.needsReboot {
+		return when + " the reboot"
+	}
+	return "after the updates"
 }
 
 func (f *familyRun) tellFamily(outcome sid.Finding) {

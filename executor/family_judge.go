@@ -3,6 +3,7 @@ package executor
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"remedy/config/scap"
@@ -15,7 +16,7 @@ import (
 // verifyTime is how long a family's verify command is retried.
 const verifyTime = 10 * time.Second
 
-// judge looks at the host after the reboot. Only a failure that calls for an undo is returned.
+// judge looks at the host after the reboot, or after the restarts of updates that need none. Only a failure that calls for an undo is returned.
 func (f *familyRun) judge(ctx context.Context) *sid.Error {
 	if fired, _ := f.firedAt(f.checkpoint); f.status.FellBack || fired.SID == sid.FamilyRebootTimeout {
 		return new(sid.FamilyRebootTimeout.Errorf("the trial boot failed, and the host fell back to what it ran before"))
@@ -25,13 +26,13 @@ func (f *familyRun) judge(ctx context.Context) *sid.Error {
 	}
 	beforeReboot := f.verdicts
 	if err := f.onceMoreIfLost(ctx, func() error { return f.proveBooted(ctx) }); err != nil {
-		return new(sid.FamilyHealthFailed.Errorf("after the reboot, %w", err))
+		return new(sid.FamilyHealthFailed.Errorf("%s, %w", f.moment("after"), err))
 	}
 	if outcome := f.outcome(f.due...); outcome.SID == sid.FamilyStillFailing && f.family.RollbackStillFailing {
 		return &sid.Error{Finding: outcome}
 	}
 	for _, rule := range f.target.Selected {
-		if beforeReboot[rule.ID] == scap.Fail && f.verdicts[rule.ID] == scap.Pass && rule.Family == nil {
+		if beforeReboot[rule.ID] == scap.Fail && f.verdicts[rule.ID] == scap.Pass && rule.Family == nil && f.rebooted {
 			event := eventOf(sid.FamilyCandidate.Findingf("began to pass only after a reboot, so it belongs in a family"))
 			event.Rule, event.Family = rule.ID, f.family.Name
 			f.tell(event)
@@ -49,7 +50,7 @@ func (f *familyRun) proveBooted(ctx context.Context) error {
 	if err := f.healthy(ctx); err != nil {
 		return err
 	}
-	if err := f.proveUsesAfterBoot(ctx, acceptedByAny(f.members)); err != nil {
+	if err := f.proveUsesStarted(ctx, acceptedByAny(f.members), f.needsReboot); err != nil {
 		return err
 	}
 	if err := f.rescan(ctx); err != nil {
@@ -73,14 +74,17 @@ func (f *familyRun) verify(ctx context.Context) error {
 // outcome is that of a family whose host came back well.
 func (f *familyRun) outcome(rules ...scap.RuleID) sid.Finding {
 	if f.unverified != nil {
-		return sid.FamilyStillFailing.Findingf("after the reboot, verify fails: %v", f.unverified)
+		return sid.FamilyStillFailing.Findingf("%s, verify fails: %v", f.moment("after"), f.unverified)
 	}
 	for _, rule := range rules {
 		if !f.verdicts[rule].Met() {
-			return sid.FamilyStillFailing.Findingf("after the reboot, the verdict of %s is %s", rule, f.verdicts[rule])
+			return sid.FamilyStillFailing.Findingf("%s, the verdict of %s is %s", f.moment("after"), rule, f.verdicts[rule])
 		}
 	}
-	return sid.FamilyVerified.Findingf("passes after the reboot")
+	if !f.needsReboot && slices.ContainsFunc(f.ran, func(step plan.Step) bool { return step.NeedsReboot }) {
+		return sid.RebootPending.Findingf("installed, and pending a reboot")
+	}
+	return sid.FamilyVerified.Findingf("passes %s", f.moment("after"))
 }
 
 func (f *familyRun) confirm(ctx context.Context) error {

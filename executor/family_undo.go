@@ -31,7 +31,7 @@ func (f *familyRun) fail(ctx context.Context, failed sid.Error) error {
 	}
 	back := state.Event{Kind: state.Restored, Family: f.family.Name, Detail: "the host is back as it was, and healthy"}
 	if f.rebooted {
-		if lost := f.proveUsesAfterBoot(ctx, nil); lost != nil {
+		if lost := f.proveUsesStarted(ctx, nil, true); lost != nil {
 			back.Detail = "the family is undone, but it is still so that " + lost.Error()
 		}
 	}

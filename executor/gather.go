@@ -13,6 +13,7 @@ import (
 	"remedy/config"
 	"remedy/config/scap"
 	"remedy/planner"
+	"remedy/planner/edit"
 	"remedy/planner/sid"
 	"remedy/planner/state"
 	"remedy/providers/agent"
@@ -31,6 +32,8 @@ type GatherOptions struct {
 	FullEvidence bool
 	// CrossCheck has the host's OpenSCAP scan too, and raises a finding for each disagreement.
 	CrossCheck bool
+	// pins, if there are any, judge the updates in place of the host's repositories.
+	pins map[scap.RuleID][]edit.Pin
 }
 
 // Gather scans the targets. A host that cannot be read is in the state with its status and problem.
@@ -145,23 +148,24 @@ func (e *Executor) read(ctx context.Context, agent Reader, target planner.Target
 		host.Facts, err = agent.Facts(ctx)
 		return err
 	})
-	evidence := scanner.EvidenceFailing
-	if opts.FullEvidence {
-		evidence = scanner.EvidenceAll
+	var found offered
+	surveyed := asksForUpdates(target) && len(opts.pins) == 0
+	if surveyed {
+		group.Go(func() (err error) {
+			found, err = e.surveyUpdates(ctx, agent, target)
+			return err
+		})
 	}
-	scan, err := scanWith(ctx, agent, target, evidence, opts.CrossCheck)
+	request := scanner.Request{Evidence: scanner.EvidenceFailing, Pins: opts.pins}
+	if opts.FullEvidence {
+		request.Evidence = scanner.EvidenceAll
+	}
+	scan, err := scanWith(ctx, agent, target, request, opts.CrossCheck)
 	if factsErr := group.Wait(); err != nil || factsErr != nil {
 		return host, cmp.Or(err, factsErr)
 	}
 	if scan.WrongPlatform {
-		wayOut := "For RHEL content on a rebuild of RHEL, set assume_platform = true."
-		if policy.AssumePlatform {
-			wayOut = "assume_platform serves only a rebuild or derivative of the system that the content is for: " +
-				"for RHEL, one of the same major version."
-		}
-		return host, sid.PlatformMismatch.
-			Findingf("%s is not for this host's operating system (%s), so none of its rules applies", policy.Datastream.Name, host.Facts.OS).
-			WithWayOut("Use the datastream for that system. " + wayOut)
+		return host, wrongPlatform(policy, host.Facts)
 	}
 	if policy.AssumePlatform {
 		host.Findings = append(host.Findings,
@@ -169,6 +173,10 @@ func (e *Executor) read(ctx context.Context, agent Reader, target planner.Target
 	}
 	host.Findings = append(host.Findings, scan.Findings...)
 	host.Results, err = stamp(target, scan.Results)
+	if err == nil && surveyed {
+		host.Updates, host.Advisories = found.updates, found.advisories
+		e.Planner.JudgeUpdates(target, &host, found.feed)
+	}
 	if err != nil || target.Root != "" || host.Facts.Unprivileged {
 		return host, err
 	}
@@ -187,9 +195,21 @@ func (e *Executor) read(ctx context.Context, agent Reader, target planner.Target
 	return host, err
 }
 
+func wrongPlatform(policy *scap.Policy, facts state.Facts) error {
+	wayOut := "For RHEL content on a rebuild of RHEL, set assume_platform = true."
+	if policy.AssumePlatform {
+		wayOut = "assume_platform serves only a rebuild or derivative of the system that the content is for: " +
+			"for RHEL, one of the same major version."
+	}
+	return sid.PlatformMismatch.
+		Findingf("%s is not for this host's operating system (%s), so none of its rules applies", policy.Datastream.Name, facts.OS).
+		WithWayOut("Use the datastream for that system. " + wayOut)
+}
+
 // scanWith takes the verdicts from the scanner that the host is configured with.
-func scanWith(ctx context.Context, agent Scanner, target planner.Target, evidence scanner.Evidence, crossCheck bool) (state.Scan, error) {
-	native, err := agent.Scan(ctx, scanner.Request{Rules: target.RuleIDs(), Evidence: evidence})
+func scanWith(ctx context.Context, agent Scanner, target planner.Target, request scanner.Request, crossCheck bool) (state.Scan, error) {
+	request.Rules = target.RuleIDs()
+	native, err := agent.Scan(ctx, request)
 	if err != nil || native.WrongPlatform || target.Scanner != config.ScannerOscap && !crossCheck {
 		return native, err
 	}
@@ -227,9 +247,8 @@ func stamp(target planner.Target, results []state.Result) ([]state.Result, error
 }
 
 func (e *Executor) rehearse(ctx context.Context, sandbox Rehearser, target planner.Target, host state.Host) (*state.Rehearsal, error) {
-	results := target.Actionable(host.Results)
-	verdicts := state.VerdictsOf(results)
-	steps, offered := e.Planner.Candidates(target, results)
+	verdicts := state.VerdictsOf(target.Actionable(host.Results))
+	steps, offered := e.Planner.Candidates(target, &host)
 	if len(steps) == 0 {
 		return &state.Rehearsal{Offered: offered}, nil
 	}

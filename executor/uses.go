@@ -79,9 +79,9 @@ func (s *session) proveUses(ctx context.Context, accepted []sid.SID) *harm {
 	}
 }
 
-// proveUsesAfterBoot waits for the host's services to start, and returns the first use that is lost.
-func (s *session) proveUsesAfterBoot(ctx context.Context, accepted []sid.SID) error {
-	s.uses.before = slices.DeleteFunc(s.uses.before, func(r uses.Result) bool { return r.EndsAtBoot })
+// proveUsesStarted waits for the host's services to start, after a boot or their restart, and returns the first use that is lost.
+func (s *session) proveUsesStarted(ctx context.Context, accepted []sid.SID, booted bool) error {
+	s.uses.before = slices.DeleteFunc(s.uses.before, func(r uses.Result) bool { return booted && r.EndsAtBoot })
 	start := s.World.Now()
 	// A service that fails as it starts looks well for a moment, so it takes two good tries in a row.
 	for started, wasWell := start, false; ; {

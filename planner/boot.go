@@ -81,7 +81,7 @@ func (b *builder) protectBoot() {
 func (b *builder) untriedBoot() []sid.Finding {
 	var rules []scap.RuleID
 	for i := range b.out.Changes {
-		if c := &b.out.Changes[i]; c.Runs() && c.Boot && c.Family == "" && foreseen(c) {
+		if c := &b.out.Changes[i]; c.Runs() && c.Boot && (c.Family == "" || !b.reboots(c)) && foreseen(c) {
 			rules = append(rules, c.Rule)
 		}
 	}

@@ -49,7 +49,7 @@ func newBuilder(p *Planner, target Target, scanned *state.Host, out *plan.Host) 
 
 // escapesRehearsal reports whether the rule's fix will or may run in a way that was not rehearsed.
 func (b *builder) escapesRehearsal(rule *config.Rule) bool {
-	if b.fix(rule).step == nil || b.Waived(rule) {
+	if b.fix(rule).step == nil || b.Waived(rule) || !rehearsable(b.fix(rule).step) {
 		return false
 	}
 	result, known := b.results[rule.ID]
@@ -162,6 +162,8 @@ func (b *builder) decideJudged(rule *config.Rule, c *plan.Change) {
 		return
 	case fails || owed:
 		c.Action = plan.Fix
+	case rule.Installs():
+		return
 	case !b.exact || b.rehearsed[rule.ID] != nil || b.rehearsal.Offered[rule.ID] == "" || slices.Contains(b.rehearsal.Unforeseen, rule.ID):
 		c.Action = plan.Conditional
 	case b.target.IsImage() && b.results[rule.ID].Unbooted: // no rehearsal can tell whether it begins to fail
@@ -205,7 +207,7 @@ func (b *builder) metByOthers() {
 
 func (b *builder) addRehearsal(rule *config.Rule, c *plan.Change) {
 	if !b.covers(rule) {
-		if b.rehearsal != nil && c.Verdict == scap.Fail {
+		if b.rehearsal != nil && c.Verdict == scap.Fail && rehearsable(c.Step) {
 			c.Raise(sid.NotRehearsed.Findingf("The state's rehearsal does not cover this fix, so its script is shown."))
 		}
 		return

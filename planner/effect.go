@@ -50,6 +50,9 @@ func ineffectiveAsFailing(scanned *state.Host) *state.Host {
 
 // fix is the Planner's, but on this host a rule has none if that would change nothing.
 func (b *builder) fix(rule *config.Rule) *fix {
+	if _, known := b.results[rule.ID]; known && rule.Installs() && b.results[rule.ID].Needs != state.NeedsBoot {
+		return b.fixOn(b.scanned, rule)
+	}
 	if b.beyondFix(rule, b.results[rule.ID]) {
 		return &fix{missing: sid.FixMissing.Findingf("The rule %s. Its fix would not change that.", b.results[rule.ID].Reason)}
 	}

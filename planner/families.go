@@ -16,13 +16,14 @@ func (b *builder) families() {
 		c := &b.out.Changes[i]
 		c.Boot = c.Runs() && b.bearsOnBoot(c)
 	}
-	if b.target.NoReboot {
-		return
+	if !b.target.NoReboot {
+		b.rebootForUpdates()
 	}
 	members := map[*config.Family][]*plan.Change{}
 	for i := range b.out.Changes {
 		c := &b.out.Changes[i]
-		if !c.Runs() {
+		// Updates go a family at a time, with or without reboots.
+		if !c.Runs() || b.target.NoReboot && c.Step.Update() == nil {
 			continue
 		}
 		switch rule := b.target.Rule(c.Rule); {
@@ -53,17 +54,20 @@ func (b *builder) family(family *config.Family, members []*plan.Change) {
 				WithWayOut(fmt.Sprintf("Give the host a libvirt, qemu or command snapshot, or add accept = [%d] to the family.", sid.BootChangeNoSnapshot)))
 			continue
 		}
-		if c.Action == plan.Fix {
+		if c.Action == plan.Fix && b.reboots(c) {
 			c.Action = plan.Defer
 		}
 		rules = append(rules, c.Rule)
 	}
 	if len(rules) > 0 {
 		planned := plannedFamily(family, rules)
-		planned.Trial = b.hasTrial(family)
+		planned.Trial = b.hasTrial(family) && slices.ContainsFunc(members, b.reboots)
 		b.out.Families = append(b.out.Families, planned)
 	}
 }
+
+// reboots reports whether a member of a family needs its reboot.
+func (b *builder) reboots(c *plan.Change) bool { return !b.target.NoReboot && !c.IsLiveUpdate() }
 
 func plannedFamily(family *config.Family, rules []scap.RuleID) plan.Family {
 	return plan.Family{
@@ -86,7 +90,7 @@ func withholdReboot(c *plan.Change, reason sid.Finding) {
 
 // risksBoot reports whether the fix could leave a host that does not boot, with no way back.
 func (b *builder) risksBoot(family *config.Family, c *plan.Change) bool {
-	return c.Boot && !b.hasTrial(family) && !b.hasSnapshot() && !slices.Contains(c.Step.Accept, sid.BootChangeNoSnapshot)
+	return c.Boot && b.reboots(c) && !b.hasTrial(family) && !b.hasSnapshot() && !slices.Contains(c.Step.Accept, sid.BootChangeNoSnapshot)
 }
 
 func uncovered(rule *config.Rule) sid.Finding {

@@ -111,8 +111,10 @@ func (p *Planner) host(target Target, scanned *state.Host) plan.Host {
 	b := newBuilder(p, target, scanned, &h)
 	b.checks()
 	b.changes()
+	b.markUpdates()
 	b.families()
 	b.dependencies()
+	b.listUpdates()
 	b.remarks()
 	describeSurroundings(target.Host, &h)
 	h.Basis.MachineID, h.Basis.Hostname, h.Basis.Config = scanned.Facts.MachineID, scanned.Facts.Hostname, target.Digest

@@ -54,6 +54,9 @@ func (p *Planner) chooseFix(rule *config.Rule) *fix {
 	}
 	if shown.Script == "" && len(shown.Edits) == 0 {
 		reason := "The rule has no fix."
+		if rule.Updates {
+			reason = "Its fix is the updates that the host's repositories offer, which a plan lists."
+		}
 		if rule.Content != nil && rule.Content.NoFix != "" {
 			reason = "The content's fix cannot be used: " + rule.Content.NoFix
 		}
@@ -110,8 +113,9 @@ func libraryRule(rule *config.Rule, text func(config.Text) string) fixes.Rule {
 
 // Runnable returns the rule's step as it runs, with sensitive variables in the clear. It must not be stored.
 // The result is nil if the rule has no fix.
-func (p *Planner) Runnable(rule *config.Rule) *plan.Step {
-	f := p.fix(rule)
+func (p *Planner) Runnable(rule *config.Rule) *plan.Step { return p.fix(rule).runnable() }
+
+func (f *fix) runnable() *plan.Step {
 	if f.step == nil {
 		return nil
 	}
@@ -134,7 +138,8 @@ func (p *Planner) Reveal(host *config.Host, step *plan.Step) plan.Step {
 
 // Candidates lists, as they run, the steps that a rehearsal must be offered, with the digests to record for them.
 // There are none if no rule that has a fix fails. Those that wait for a reboot come last, as they do in an apply.
-func (p *Planner) Candidates(target Target, results []state.Result) (steps []plan.Step, offered map[scap.RuleID]string) {
+func (p *Planner) Candidates(target Target, scanned *state.Host) (steps []plan.Step, offered map[scap.RuleID]string) {
+	results := target.Actionable(scanned.Results)
 	verdicts, futile := state.VerdictsOf(results), map[scap.RuleID]bool{}
 	for _, result := range results {
 		if rule := target.Rule(result.Rule); rule != nil {
@@ -145,13 +150,14 @@ func (p *Planner) Candidates(target Target, results []state.Result) (steps []pla
 	var deferred []plan.Step
 	anyFails := false
 	for _, rule := range target.Selected {
-		step := p.Runnable(rule)
-		if step == nil || futile[rule.ID] || p.Waived(rule) || !target.approves(rule, p.fix(rule).step, verdicts[rule.ID] == scap.Fail) {
+		f := p.fixOn(scanned, rule)
+		step := f.runnable()
+		if step == nil || !rehearsable(step) || futile[rule.ID] || p.Waived(rule) || !target.approves(rule, f.step, verdicts[rule.ID] == scap.Fail) {
 			continue
 		}
 		anyFails = anyFails || verdicts[rule.ID] == scap.Fail
-		offered[rule.ID] = p.fix(rule).digest
-		if step.NeedsReboot {
+		offered[rule.ID] = f.digest
+		if step.NeedsReboot || rule.Installs() {
 			deferred = append(deferred, *step)
 		} else {
 			steps = append(steps, *step)

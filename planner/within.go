@@ -39,12 +39,13 @@ func (t Target) approves(rule *config.Rule, step *plan.Step, due bool) bool {
 		return true
 	}
 	c := t.Approved.Change(rule.ID)
-	return c != nil && c.Runs() && c.Step.Same(step) && (c.Expected() || !due) && t.approvesFamily(rule.Family, c.Family)
+	return c != nil && c.Runs() && c.Step.Same(step) && (c.Expected() || !due) && t.approvesFamily(rule, c.Family)
 }
 
 // approvesFamily reports whether the host would reboot for the rule in the approved way, if at all.
-func (t Target) approvesFamily(family *config.Family, approvedName string) bool {
-	if family == nil || t.NoReboot {
+func (t Target) approvesFamily(rule *config.Rule, approvedName string) bool {
+	family := rule.Family
+	if family == nil || t.NoReboot && !rule.Installs() {
 		return approvedName == "" || approvedName == config.BootFamilyName
 	}
 	was, now := t.Approved.Family(approvedName), plannedFamily(family, nil)

@@ -75,6 +75,8 @@ func (x *excerpt) narrowPlan(p *plan.Plan) (err error) {
 	for i := range p.Hosts {
 		h := &p.Hosts[i]
 		h.Changes = slices.DeleteFunc(h.Changes, func(c plan.Change) bool { return !x.hasRule(c.Rule) })
+		otherFamily := func(u state.Update) bool { return !x.hasRule(scap.RuleID("updates_" + u.Family)) }
+		h.Updates, h.UpdatesLeft = slices.DeleteFunc(h.Updates, otherFamily), slices.DeleteFunc(h.UpdatesLeft, otherFamily)
 		h.Affected = slices.DeleteFunc(h.Affected, func(a plan.Affected) bool { return !slices.ContainsFunc(a.Rules, x.hasRule) })
 	}
 	p.Hosts = slices.DeleteFunc(p.Hosts, func(h plan.Host) bool { return len(h.Changes) == 0 })

@@ -61,23 +61,10 @@ func addRuleFor(benchmark, definition *etree.Element, href string) {
 	id := attr(definition, "id")
 	rule := benchmark.CreateElement("Rule")
 	setAttrs(rule, "id", "xccdf_remedy_rule_"+ovalRuleID(id), "selected", "true",
-		"severity", string(advisorySeverity(text(definition.FindElement("metadata/advisory/severity")))))
+		"severity", string(AdvisorySeverity(text(definition.FindElement("metadata/advisory/severity")))))
 	rule.CreateElement("title").SetText(cmp.Or(line(definition.FindElement("metadata/title")), id))
 	rule.CreateElement("description").SetText(text(definition.FindElement("metadata/description")))
 	check := rule.CreateElement("check")
 	check.CreateAttr("system", SystemOVAL)
 	setAttrs(check.CreateElement("check-content-ref"), "href", href, "name", id)
-}
-
-// advisorySeverity reads the words of Red Hat's, SUSE's and Canonical's feeds.
-func advisorySeverity(word string) Severity {
-	switch strings.ToLower(word) {
-	case "critical", "important", "high":
-		return SeverityHigh
-	case "moderate", "medium":
-		return SeverityMedium
-	case "low", "negligible":
-		return SeverityLow
-	}
-	return SeverityUnknown
 }

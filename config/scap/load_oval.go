@@ -15,16 +15,26 @@ import (
 // pieceSize is how many definitions, tests and so on are parsed as one piece of work.
 const pieceSize = 256
 
-// readOVAL parses a component of OVAL. This is most of the time that loading takes, so each section is cut
-// into pieces that are parsed side by side, and then stand as sections of their own.
+// readOVAL parses a component of OVAL.
 func readOVAL(collection, component *span) (*oval.Document, error) {
-	source := component.children[0]
+	return readDefinitions(component.children[0], collection, component)
+}
+
+// readDefinitions is most of the time that loading takes, so each section is cut into pieces that are parsed side by
+// side, and then stand as sections of their own. around has the elements that hold source, the outermost first.
+func readDefinitions(source *span, around ...*span) (*oval.Document, error) {
 	// The outer tags may declare the namespaces, which tell the families of tests apart.
-	outer, err := parseXML(slices.Concat(collection.open(), component.open(), source.open(), source.close(), component.close(), collection.close()))
+	tags := slices.Concat(source.open(), source.close())
+	for _, outer := range slices.Backward(around) {
+		tags = slices.Concat(outer.open(), tags, outer.close())
+	}
+	root, err := parseXML(tags)
 	if err != nil {
 		return nil, err
 	}
-	root := outer.FindElement("*/oval_definitions")
+	if len(around) > 0 {
+		root = root.FindElement("*/oval_definitions")
+	}
 	if root == nil {
 		return nil, errors.New("no OVAL definitions")
 	}

@@ -25,6 +25,9 @@ type Datastream struct {
 	Rules    []*Rule // in document order
 	Values   []*Value
 
+	// Feed is set by LoadFeed alone.
+	Feed *oval.Feed
+
 	collection, component, benchmark *span // each inside the one before
 
 	items         []*item // groups and rules, in document order

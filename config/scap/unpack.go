@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/klauspost/compress/zstd"
+	"github.com/ulikunitz/xz"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -91,7 +92,7 @@ func unpack(data []byte, roots ...string) (found unpacked, err error) {
 	if bytes.HasPrefix(data, []byte("PK\x03\x04")) {
 		data, err = found.unzip(data, roots)
 	} else {
-		data, err = decompress(data)
+		data, err = Decompress(data)
 	}
 	switch {
 	case errors.Is(err, io.ErrUnexpectedEOF):
@@ -109,7 +110,8 @@ func unpack(data []byte, roots ...string) (found unpacked, err error) {
 	return found, err
 }
 
-func decompress(data []byte) ([]byte, error) {
+// Decompress undoes gzip, bzip2, xz or zstd, up to MaxSize. It returns any other data as it is.
+func Decompress(data []byte) ([]byte, error) {
 	starts := func(magic string) bool { return bytes.HasPrefix(data, []byte(magic)) }
 	switch {
 	case starts("\x1f\x8b"):
@@ -120,6 +122,12 @@ func decompress(data []byte) ([]byte, error) {
 		return ReadLimited(r, 0)
 	case starts("BZh"):
 		return ReadLimited(bzip2.NewReader(bytes.NewReader(data)), 0)
+	case starts("\xfd7zXZ"):
+		r, err := xz.NewReader(bytes.NewReader(data))
+		if err != nil {
+			return nil, err
+		}
+		return ReadLimited(r, 0)
 	case starts("\x28\xb5\x2f\xfd"):
 		return unzstd(data)
 	}

@@ -1,20 +1,9 @@
-locals {
-  hosts = {
-    web1 = "web"
-    db1  = "database"
-  }
+host "web1" {
+  address = "web1.example.com"
+  tags    = ["web"]
 }
 
-host "fleet" {
-  for_each = local.hosts
-  name     = each.key
-  address  = "${each.key}.example.com"
-  user     = "deploy"
-  tags     = [each.value]
-  snapshot = snapshot.libvirt.kvm
-}
-
-snapshot "libvirt" "kvm" {
-  uri    = "qemu:///system"
-  domain = self.name
+host "db1" {
+  address = "db1.example.com"
+  tags    = ["database"]
 }

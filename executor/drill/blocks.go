@@ -91,7 +91,7 @@ func subjectOf(rule *config.Rule) Subject {
 }
 
 func ownedBySite(rule *config.Rule) bool {
-	return rule.Content == nil || rule.FixSource == config.FixSite
+	return rule.IsSites() || rule.FixSource == config.FixSite
 }
 
 func script(text string, timeout time.Duration) plan.Step {

@@ -64,7 +64,7 @@ func Cover(cfg *config.Config, hosts []*config.Host, results []Result) Coverage 
 		sets[host.RuleSet] = true
 		for _, rule := range host.Rules {
 			switch {
-			case rule.Content == nil:
+			case rule.IsSites():
 				need(subjectOf(rule), "site rule")
 			case ownedBySite(rule):
 				need(subjectOf(rule), "overridden fix")

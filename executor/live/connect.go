@@ -11,6 +11,7 @@ import (
 	"remedy/config"
 	"remedy/config/base/debuglog"
 	"remedy/config/scap"
+	"remedy/config/scap/oval"
 	"remedy/executor"
 	"remedy/planner/state"
 	"remedy/providers/agent"
@@ -187,6 +188,11 @@ func (c *Connection) SurveyUses(ctx context.Context) (uses.Survey, error) {
 		caller.User = login.User
 	}
 	return c.Survey(ctx, caller)
+}
+
+// Advisories lists those of the feed that apply to the host, or to its offline root.
+func (c *Connection) Advisories(ctx context.Context, feed *oval.Feed) ([]state.Advisory, error) {
+	return c.MatchFeed(ctx, c.host.Root, feed)
 }
 
 // Converge runs fixes, judged by the host's configured checks.

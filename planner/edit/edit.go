@@ -28,6 +28,7 @@ type Edit struct {
 	Timeout        *Timeout        `json:"timeout,omitempty"`
 	File           *File           `json:"file,omitempty"`
 	KernelArgument *KernelArgument `json:"kernel_argument,omitempty"`
+	Update         *Update         `json:"update,omitempty"`
 }
 
 // Change is any of the kinds that an Edit can hold. Its text says what it does, for a reviewer.
@@ -38,7 +39,7 @@ func (e Edit) Change() Change {
 	for _, change := range []Change{
 		set(e.Setting), set(e.Sysctl), set(e.Module), set(e.Mount), set(e.Audit), set(e.Unit), set(e.Removal), set(e.Access),
 		set(e.Accounts), set(e.Homes), set(e.Sudoers), set(e.PAM), set(e.Umask), set(e.Timeout), set(e.File), set(e.KernelArgument),
-		set(e.Installation),
+		set(e.Installation), set(e.Update),
 	} {
 		if change != nil {
 			return change
@@ -64,12 +65,14 @@ func (e Edit) HasItems() bool {
 
 // ReachesBeyondEtc reports whether the edit may change packages, their files, or people's.
 func (e Edit) ReachesBeyondEtc() bool {
-	return e.Access != nil || e.Homes != nil || e.Installation != nil || e.Removal != nil || e.PAM != nil && e.PAM.Enable ||
+	return e.Access != nil || e.Homes != nil || e.Installation != nil || e.Removal != nil || e.Update != nil || e.PAM != nil && e.PAM.Enable ||
 		e.Sysctl != nil && e.Sysctl.Packaged
 }
 
 // BearsOnBoot reports whether the edit could keep a host from booting.
-func (e Edit) BearsOnBoot() bool { return e.KernelArgument != nil || e.Module != nil || e.Mount != nil }
+func (e Edit) BearsOnBoot() bool {
+	return e.KernelArgument != nil || e.Module != nil || e.Mount != nil || e.Update != nil && e.Update.Kernel
+}
 
 // Describe says what the edits do, one to a line.
 func Describe(edits []Edit, except []Item) string {

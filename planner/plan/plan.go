@@ -35,6 +35,9 @@ type Host struct {
 	Unbooted bool `json:"unbooted,omitempty"`
 	// Affected lists the uses of the host that the fixes bear on.
 	Affected []Affected `json:"affected,omitempty"`
+	// Updates are those that will be installed, and UpdatesLeft the others that are pending.
+	Updates     []state.Update `json:"updates,omitempty"`
+	UpdatesLeft []state.Update `json:"updates_left,omitempty"`
 	// Met counts the rules that pass or do not apply.
 	Met int `json:"met"`
 	// Changes are in the order in which their fixes run.
@@ -105,6 +108,8 @@ type Change struct {
 	Boot bool `json:"boot,omitempty"`
 	// NoRebootOnly says that the fix does not run, for want of a family that may reboot. A plan made with NoReboot runs it.
 	NoRebootOnly bool `json:"no_reboot_only,omitempty"`
+	// Updates is set for the rules that an updates block judges. It is empty but for those of a family.
+	Updates *state.UpdateFamily `json:"updates,omitempty"`
 
 	Step      *Step               `json:"-"`
 	Criteria  *state.Criterion    `json:"-"`
@@ -138,6 +143,9 @@ func (c *Change) ItemsLeft() []edit.Item {
 
 // Expected reports whether the fix may be due from the start, as against only after other fixes.
 func (c *Change) Expected() bool { return c.Action != Conditional || c.Verdict.Undecided() }
+
+// IsLiveUpdate reports whether the change installs updates that need no reboot.
+func (c *Change) IsLiveUpdate() bool { return c.Step.Update() != nil && !c.Step.NeedsReboot }
 
 // Hold keeps the fix from running, for the given reason.
 func (c *Change) Hold(reason sid.Finding) {

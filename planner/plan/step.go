@@ -74,6 +74,25 @@ func (s *Step) Holding(items []edit.Item) *Step {
 	return &narrowed
 }
 
+// Update returns the step's edit if it installs a family of updates, and else nil. The step may be nil.
+func (s *Step) Update() *edit.Update {
+	if s == nil || len(s.Edits) == 0 {
+		return nil
+	}
+	return s.Edits[0].Update
+}
+
+// PinsOf has the pins of each step that installs updates.
+func PinsOf(steps []Step) map[scap.RuleID][]edit.Pin {
+	pins := map[scap.RuleID][]edit.Pin{}
+	for i := range steps {
+		if update := steps[i].Update(); update != nil {
+			pins[steps[i].Rule] = update.Pins
+		}
+	}
+	return pins
+}
+
 // HasItems reports whether Except can leave anything out of the step.
 func (s *Step) HasItems() bool { return slices.ContainsFunc(s.Edits, edit.Edit.HasItems) }
 

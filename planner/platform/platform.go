@@ -3,6 +3,7 @@
 package platform
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -81,4 +82,23 @@ func OfContent[Name ~string](platforms []Name) Platform {
 		}
 	}
 	return Platform{}
+}
+
+// IsNamed reports whether a vendor's name for a system, such as "Oracle Linux 8" or "cpe:/o:redhat:enterprise_linux:8",
+// is one for this system. Versions count by their first number, but for Ubuntu's.
+func (p Platform) IsNamed(name string) bool {
+	vendor := cmp.Or(map[string]string{"rhel": "redhat", "ol": "oracle", "amzn": "amazon"}[p.ID], p.ID)
+	if p.Family() == SUSE {
+		vendor = "suse"
+	}
+	name = strings.ToLower(name)
+	numbers := strings.FieldsFunc(name, func(r rune) bool { return r != '.' && (r < '0' || r > '9') })
+	release := func(version string) string {
+		if major, _, _ := strings.Cut(version, "."); p.ID != "ubuntu" {
+			return major
+		}
+		return version
+	}
+	return vendor != "" && strings.Contains(strings.ReplaceAll(name, " ", ""), vendor) &&
+		slices.ContainsFunc(numbers, func(number string) bool { return release(number) == release(p.Version) })
 }

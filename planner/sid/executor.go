@@ -2,39 +2,40 @@ package sid
 
 // Outcomes and refusals of a run: 100300 to 100399.
 const (
-	HostUnreachable   SID = 100301
-	HostKeyUnknown    SID = 100302
-	HostKeyChanged    SID = 100303
-	LoginRefused      SID = 100304
-	SudoMissing       SID = 100305
-	HostFailed        SID = 100306
-	PlanStale         SID = 100310
-	HostLocked        SID = 100311
-	HostUnhealthy     SID = 100312
-	HostReadOnly      SID = 100313
-	OutsideWindow     SID = 100314
-	WindowClosing     SID = 100315
-	StepNotApproved   SID = 100316
-	RolloutStopped    SID = 100317
-	DrainFailed       SID = 100318
-	RuleFixed         SID = 100320
-	RuleStillFailing  SID = 100321
-	FixTimedOut       SID = 100322
-	FixesConflict     SID = 100323
-	RuleRegressed     SID = 100324
-	RuleUndone        SID = 100325
-	RehearsalDiffers  SID = 100326
-	RebootPending     SID = 100327
-	FamilyCandidate   SID = 100328
-	FirstBoot         SID = 100329
-	WatchdogFired     SID = 100330
-	HostLost          SID = 100331
-	RunRecovered      SID = 100332
-	RunInterrupted    SID = 100333
-	RolledBack        SID = 100334
-	RollbackLeftovers SID = 100335
-	RunUnfinished     SID = 100336
-	RollbackRefused   SID = 100337
+	HostUnreachable    SID = 100301
+	HostKeyUnknown     SID = 100302
+	HostKeyChanged     SID = 100303
+	LoginRefused       SID = 100304
+	SudoMissing        SID = 100305
+	HostFailed         SID = 100306
+	PlanStale          SID = 100310
+	HostLocked         SID = 100311
+	HostUnhealthy      SID = 100312
+	HostReadOnly       SID = 100313
+	OutsideWindow      SID = 100314
+	WindowClosing      SID = 100315
+	StepNotApproved    SID = 100316
+	RolloutStopped     SID = 100317
+	DrainFailed        SID = 100318
+	RuleFixed          SID = 100320
+	RuleStillFailing   SID = 100321
+	FixTimedOut        SID = 100322
+	FixesConflict      SID = 100323
+	RuleRegressed      SID = 100324
+	RuleUndone         SID = 100325
+	RehearsalDiffers   SID = 100326
+	RebootPending      SID = 100327
+	FamilyCandidate    SID = 100328
+	FirstBoot          SID = 100329
+	WatchdogFired      SID = 100330
+	HostLost           SID = 100331
+	RunRecovered       SID = 100332
+	RunInterrupted     SID = 100333
+	RolledBack         SID = 100334
+	RollbackLeftovers  SID = 100335
+	RunUnfinished      SID = 100336
+	RollbackRefused    SID = 100337
+	UpdatesUnavailable SID = 100338
 )
 
 func executorRows() []classRow {
@@ -91,5 +92,7 @@ func executorRows() []classRow {
 			"Run remedy apply or remedy rollback, which recover it first."},
 		{RollbackRefused, Problem, "rollback_refused", "The rollback broke a login, sudo, a daemon or a healthcheck, and was itself undone.",
 			"Remove what depends on the rules, take back fewer, or accept the hazard."},
+		{UpdatesUnavailable, Refusal, "updates_unavailable", "Not all of the plan's versions could be downloaded, so the host was left as it is.",
+			"Mend the host's repositories, or plan again."},
 	}
 }

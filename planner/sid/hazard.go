@@ -25,6 +25,7 @@ const (
 	BehaviourChanges     SID = 100121
 	FixAdapted           SID = 100122
 	ScriptDamages        SID = 100123
+	UpdateMigratesData   SID = 100124
 )
 
 func hazardRows() []row {
@@ -55,5 +56,7 @@ func hazardRows() []row {
 		{BehaviourChanges, "behaviour_changes", "After the fix, the host behaves differently in a way that nobody is known to rely on.", "Tell its users."},
 		{FixAdapted, "fix_adapted", "The fix meets the rule in a way that keeps a use.", "Nothing."},
 		{ScriptDamages, "script_damages", "The script joins lines, replaces a link, leaves a stray file, or changes a system directory that its check does not name.", override},
+		{UpdateMigratesData, "update_migrates_data", "An update converts a database's files, so that the old server cannot be put back on them.",
+			"Give the host a snapshot, or back the database up and accept the SID in the family."},
 	}
 }

@@ -13,6 +13,8 @@ const (
 	DependencyHeld       SID = 100209
 	ItemsSpared          SID = 100210
 	BootUntried          SID = 100211
+	UpdatesUnknown       SID = 100212
+	UpdateLeft           SID = 100213
 )
 
 func plannerRows() []classRow {
@@ -38,5 +40,9 @@ func plannerRows() []classRow {
 			"Change them by hand, or name them in a waiver's items."},
 		{BootUntried, Note, "boot_untried", "A fix bears on how the host boots, and no reboot of this run tries it.",
 			"Put the rule in a family, or watch the next boot."},
+		{UpdatesUnknown, Problem, "updates_unknown", "A repository or a feed could not be read, so more updates may be pending than are listed.",
+			"Mend the host's repositories, and plan again."},
+		{UpdateLeft, Note, "update_left", "An update is pending and will not be installed: the host locks its version, or it needs one that may not be.",
+			"Lift the lock, or name the package in the updates block's except."},
 	}
 }

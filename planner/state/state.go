@@ -40,6 +40,9 @@ type Host struct {
 	// Findings are remarks that do not spoil the results.
 	Findings  []sid.Finding `json:"findings,omitempty"`
 	Rehearsal *Rehearsal    `json:"rehearsal,omitempty"`
+	// Updates is set for a running host that has an updates block, and Advisories also for a root that has a feed.
+	Updates    *Updates   `json:"updates,omitempty"`
+	Advisories []Advisory `json:"advisories,omitempty"`
 	// LastRun is set in the state that an apply leaves.
 	LastRun *Run `json:"last_run,omitempty"`
 }

@@ -35,9 +35,10 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 	s := &session{}
 	defer s.close()
 	return rpc.Server{
-		Version:  version(),
-		Handlers: slices.Concat(s.hostOps(), s.scanOps(), oscapOps(), s.runOps(), s.undoOps(), s.sandboxOps(), s.usesOps(), s.drillOps(), s.imageOps()),
-		Redact:   s.redactor().String,
+		Version: version(),
+		Handlers: slices.Concat(s.hostOps(), s.scanOps(), oscapOps(), s.runOps(), s.undoOps(), s.sandboxOps(), s.usesOps(), s.drillOps(), s.imageOps(),
+			s.updateOps()),
+		Redact: s.redactor().String,
 		StartLog: func(send func(debuglog.Line)) {
 			debuglog.Start(s.redactor(), func(line debuglog.Line) { send(line.From("agent")) })
 			slog.Debug("start", "pid", os.Getpid(), "uid", os.Geteuid(), "version", version())

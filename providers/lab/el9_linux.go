@@ -16,6 +16,8 @@ var (
 	el9Packaging string
 	//go:embed scripts/el9-packages.txt
 	el9Packages string
+	//go:embed scripts/sle15.sh
+	sle15Script string
 )
 
 func buildEL9(ctx context.Context) (string, error) {
@@ -48,4 +50,13 @@ func StartEL9(ctx context.Context, options Options) (*Host, error) {
 		return nil, err
 	}
 	return startImage(ctx, built, options)
+}
+
+// SLE15 is [EL9] with the release files of SLE 15, and with real zypper in place of dnf. Its /etc is still RHEL's.
+func SLE15(t testing.TB, options Options) *Host {
+	t.Helper()
+	h := EL9(t, Options{Name: options.Name})
+	h.Install(t, "zypper")
+	h.Run(t, sle15Script+options.Setup)
+	return h
 }

@@ -9,6 +9,7 @@ import (
 	"remedy/config/base/redact"
 	"remedy/config/scap"
 	"remedy/config/scap/oval"
+	"remedy/planner/edit"
 	"remedy/planner/state"
 	"remedy/providers/scanner/compare"
 	"remedy/providers/scanner/eval"
@@ -20,6 +21,7 @@ type pass struct {
 	*Scanner
 	ctx  context.Context
 	host *probe.Host
+	pins map[scap.RuleID][]edit.Pin
 
 	mu         sync.Mutex
 	evaluators map[*scope]*eval.Evaluator
@@ -56,6 +58,9 @@ func (p *pass) unchecked(rule *scap.RuleCheck, evidence Evidence) state.Result {
 	result := state.Result{Rule: rule.ID}
 	if rule.Role == scap.RoleUnchecked {
 		result.Result, result.Reason = scap.NotChecked, "the profile gives this rule the role unchecked"
+		return result
+	}
+	if rule.Pinned {
 		return result
 	}
 	for _, platforms := range append([][]scap.PlatformID{p.checks.Benchmark}, rule.Platforms...) {
@@ -120,6 +125,9 @@ func (p *pass) platform(platform scap.Platform) (holds compare.Outcome) {
 }
 
 func (p *pass) rule(rule *scap.RuleCheck, evidence Evidence) state.Result {
+	if rule.Pinned {
+		return p.pinned(rule.ID)
+	}
 	judged := p.check(&rule.Check)
 	result := state.Result{Rule: rule.ID, Result: judged.verdict}
 	if judged.verdict.Undecided() {

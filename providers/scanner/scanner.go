@@ -16,6 +16,7 @@ import (
 	"remedy/config/base/redact"
 	"remedy/config/scap"
 	"remedy/config/scap/oval"
+	"remedy/planner/edit"
 	"remedy/planner/state"
 	"remedy/providers/scanner/compare"
 	"remedy/providers/scanner/probe"
@@ -56,6 +57,8 @@ type Request struct {
 	Evidence Evidence
 	// Loaded also requires that the running kernel has the modules and audit rules that its files call for.
 	Loaded bool
+	// Pins has, for each rule that installs updates, what must be installed for it to pass.
+	Pins map[scap.RuleID][]edit.Pin
 }
 
 // Scanner scans one host any number of times. It is safe for concurrent use.
@@ -104,6 +107,7 @@ func (s *Scanner) Scan(ctx context.Context, request Request) (state.Scan, error)
 	defer host.Close()
 	s.system.Attach(host)
 	p := s.newPass(ctx, host)
+	p.pins = request.Pins
 	// Testing the platform may run a command of the content's, which is approved only together with some rule.
 	noneAsked := request.Rules != nil && len(request.Rules) == 0
 	scan := state.Scan{WrongPlatform: !noneAsked && p.benchmark().Result == compare.False, Results: make([]state.Result, len(rules))}

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"os"
-	"strings"
 	"testing"
 
 	"remedy/config"
@@ -17,52 +16,17 @@ func example(t *testing.T, name string) *controller {
 	return c
 }
 
-// securityArchive offers a good update to nginx, and one that breaks a stand-in database.
-const securityArchive = `
-mkdir -p /srv/security /root/build
-cd /root/build
-database() {
-	mkdir -p "db$1/DEBIAN" "db$1/usr/bin"
-	printf 'Package: postgresql-lab\nVersion: %s\nArchitecture: all\nMaintainer: lab\nDescription: stand-in\n' "$1" >"db$1/DEBIAN/control"
-	printf '#!/bin/sh\n%s\n' "$2" >"db$1/usr/bin/pg_isready"
-	chmod +x "db$1/usr/bin/pg_isready"
-	dpkg-deb --build "db$1" "$3"
-}
-database 1 true installed.deb
-database 2 'test -e /run/booted-before-the-update' /srv/security
-dpkg --install installed.deb
-touch /run/booted-before-the-update
-
-dpkg-deb --raw-extract /srv/lab/apt/nginx_*.deb nginx
-sed -i 's/^Version: .*/&+lab1/' nginx/DEBIAN/control
-dpkg-deb --build nginx /srv/security
-
-cd /srv/security
-apt-ftparchive packages . >Packages
-apt-ftparchive -o APT::FTPArchive::Release::Label=Debian-Security release . >/root/build/Release
-mv /root/build/Release .
-echo 'deb [trusted=yes] file:/srv/security ./' >/etc/apt/sources.list.d/security.list
-apt-get -qq update
-`
-
 func TestPatchingExample(t *testing.T) {
 	t.Parallel()
-	h := lab.Container(t, lab.Options{})
+	h := lab.Container(t, lab.Options{Setup: publishDeb + "publish stable-security nginx 'Fix CVE-2027-1001.'"})
 	c := example(t, "patching")
 	c.run(t, 0, "validate")
-	c.write(t, "hosts.hcl", h.HCL(lab.Deploy, `tags = ["web", "database"]`))
-
-	if scan := c.run(t, 0, "scan", "--format", "json").stdout(); strings.Count(scan, `"result":"error","reason":"the check ended`) != 4 {
-		t.Errorf("with no security archive, the scan is:\n%s", scan)
-	}
-
-	h.Run(t, securityArchive)
-	run := c.run(t, 3, "apply", "--auto-approve", "--format", "json")
-	wantFamilies(t, run, "web family_verified", "database family_health_failed")
-	versions := h.Run(t, `pg_isready; curl -fsS -o /dev/null localhost; dpkg-query -Wf '${Version} ' nginx postgresql-lab`)
-	if !strings.HasSuffix(versions, "+lab1 1") {
-		t.Errorf("nginx and the database are at %s, want only nginx updated", versions)
-	}
+	c.write(t, "hosts.hcl", h.HCL(lab.Deploy, `tags = ["web"]`)+`host "db1" {
+  address = "192.0.2.1"
+  tags    = ["database"]
+}`)
+	wantFamilies(t, c.run(t, 0, "apply", "--tag", "web", "--auto-approve", "--format", "json"), "web family_verified")
+	h.Run(t, `curl -fsS -o /dev/null localhost; dpkg-query -W nginx | grep -q lab1`)
 }
 
 func TestSTIGExampleHasAFamilyForEachRebootRule(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 	"remedy/config/scap"
 )
 
-// CSV writes a row for each host and rule, by CIS number and then in the benchmark's order.
+// CSV writes a row for each host and rule, by CIS number and then in the benchmark's order, and then for each advisory.
 func (r *Report) CSV(w io.Writer) error {
 	// Without a byte order mark, Excel reads the file in the system's legacy encoding.
 	if _, err := io.WriteString(w, "\ufeff"); err != nil {
@@ -39,6 +39,9 @@ func (r *Report) CSV(w io.Writer) error {
 		about := []string{h.benchmark(), h.profile(), h.scanTime().Format(time.RFC3339)}
 		for _, i := range sorted[h.RuleSet] {
 			write(slices.Concat([]string{h.Name}, h.rows[i].cells(), about)...)
+		}
+		for _, r := range h.advisoryRows() {
+			write(slices.Concat([]string{h.Name}, r.cells(), about)...)
 		}
 	}
 	for _, h := range r.Unreached {

@@ -41,6 +41,7 @@ type page struct {
 	Summaries  []hostSummary
 	Decisions  []*decision
 	Rules      []*ruleEntry
+	Advisories []*advisoryEntry
 	Standings  []standing
 	Benchmarks []string
 	HasCIS     bool // some rule has a CIS number
@@ -57,7 +58,7 @@ func (r *Report) HTML(w io.Writer) error {
 	p := &page{
 		Report: r, Title: view.Plural(len(r.Hosts)+len(r.Unreached), "host"), Standings: standings(),
 		Style: template.CSS(pageStyle), Script: template.JS(pageScript), ScriptHash: base64.StdEncoding.EncodeToString(hash[:]),
-		Decisions: decisionsOf(r.Hosts), Rules: ruleEntries(r.Hosts), Benchmarks: r.benchmarks(),
+		Decisions: decisionsOf(r.Hosts), Rules: ruleEntries(r.Hosts), Advisories: advisoryEntries(r.Hosts), Benchmarks: r.benchmarks(),
 	}
 	p.HasCIS = slices.ContainsFunc(p.Rules, func(e *ruleEntry) bool { return e.CIS() != "" })
 	if len(r.Hosts) == 1 && len(r.Unreached) == 0 {

@@ -48,6 +48,8 @@ func (r *Report) OpenMetrics(w io.Writer) error {
 		{"rules", "The number of the host's rules of a severity that have a status.", (*Host).gaugeCounts},
 		{"rule_open", "1 for each rule that fails or is undecided, and is not waived.", (*Host).gaugeOpen},
 		{"rule_in_effect", "0 for each rule that passes its check and is not in effect.", (*Host).gaugeIneffective},
+		{"updates_pending", "The number of updates that are pending in a family.", (*Host).gaugeUpdates},
+		{"advisory_open", "1 for each advisory that applies to the host.", (*Host).gaugeAdvisories},
 		{"waiver_expiry_timestamp_seconds", "When the waiver of a rule that is not met ends.", (*Host).gaugeWaivers},
 	} {
 		sample := newGauge(out, metric.name, metric.help)

@@ -221,6 +221,9 @@ type briefKey struct {
 }
 
 func (b briefs) of(r row) string {
+	if r.criteria == nil {
+		return r.details()
+	}
 	key := briefKey{r.Rule, r.scanned, r.reason, r.criteria}
 	if _, known := b[key]; !known {
 		if r.ineffective {

@@ -131,10 +131,10 @@ func (r *Report) SARIF(w io.Writer) error {
 	return err
 }
 
-// unmet yields each rule that fails or is undecided, with its host.
+// unmet yields each rule that fails or is undecided, and each advisory, with its host.
 func (r *Report) unmet(yield func(*Host, row) bool) {
 	for _, h := range r.Hosts {
-		for _, row := range h.rows {
+		for _, row := range slices.Concat(h.rows, h.advisoryRows()) {
 			if (row.verdict == scap.Fail || row.verdict.Undecided()) && !yield(h, row) {
 				return
 			}

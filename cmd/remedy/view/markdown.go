@@ -30,7 +30,7 @@ func ComparisonMarkdown(w io.Writer, whole *plan.Plan, c planner.Comparison, o P
 // comment is a plan sorted into what a reviewer reads first, and what is folded.
 type comment struct {
 	options                                        PlanOptions
-	unrehearsed, opening, vital, rest              *section
+	unrehearsed, opening, vital, rest, updates     *section
 	problems, hazards, reboots, differences, notes *section
 	surroundings, left, files, fixes               *section
 	rendered                                       map[changeKey]passage
@@ -43,6 +43,7 @@ func newComment(p *plan.Plan, o PlanOptions) *comment {
 		options: PlanOptions{Scripts: o.Scripts, Brief: o.Brief, ByFile: o.ByFile}, rendered: map[changeKey]passage{}, nets: map[string][]string{},
 		unrehearsed: newSection("Not rehearsed", essential), opening: newSection("To decide", essential),
 		vital: newSection("Accounts, PAM, sudo, SSH and removals", essential), rest: newSection("Other changes, in short", unfolded),
+		updates:  newSection("Updates", unfolded),
 		problems: newSection("Not planned", unfolded), hazards: newSection("Held and hazardous", unfolded),
 		reboots: newSection("Reboots", unfolded), differences: newSection("Differences", unfolded), notes: newSection("Notes", unfolded),
 		surroundings: newSection("Healthchecks and commands", folded), left: newSection("Not fixed", folded),
@@ -60,7 +61,7 @@ func newComment(p *plan.Plan, o PlanOptions) *comment {
 }
 
 func (c *comment) write(w io.Writer, head string) error {
-	_, err := io.WriteString(w, layOut(head, "run `remedy show --by-rule` on the saved plan", c.unrehearsed, c.opening, c.problems, c.vital, c.rest,
+	_, err := io.WriteString(w, layOut(head, "run `remedy show --by-rule` on the saved plan", c.unrehearsed, c.opening, c.problems, c.vital, c.updates, c.rest,
 		c.hazards, c.reboots, c.differences, c.notes, c.surroundings, c.left, c.files, c.fixes))
 	return err
 }
@@ -77,8 +78,13 @@ func (c *comment) addHosts(h *plan.Host, names []string) {
 		c.vital.addBlocks(s.vitalBlocks(Style{}), names)
 		c.rest.addBlocks(s.otherBlocks(Style{}), names)
 	}
+	for _, block := range updateBlocks(c.options, h) {
+		c.updates.addLines(block, names)
+	}
 	for i := range h.Changes {
-		c.addChange(h, &h.Changes[i], names)
+		if change := &h.Changes[i]; change.Updates == nil || change.Rehearsal != nil {
+			c.addChange(h, change, names)
+		}
 	}
 	c.fixes.addLines(foldedLines(c.options, h), names)
 	if c.options.ByFile || !c.options.Brief && isLong(h) {
@@ -89,7 +95,7 @@ func (c *comment) addHosts(h *plan.Host, names []string) {
 	for _, family := range h.Families {
 		var rules []string
 		for i := range h.Changes {
-			if change := &h.Changes[i]; change.Family == family.Name && change.Action != plan.Hold {
+			if change := &h.Changes[i]; change.Family == family.Name && change.Action != plan.Hold && change.Updates == nil {
 				rules = append(rules, changeHeading(Style{}, change))
 			}
 		}

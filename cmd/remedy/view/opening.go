@@ -125,7 +125,16 @@ func upheaval(h *plan.Host) (sentences []string) {
 	var lists grouping[string]
 	all := impactOf(h, nil)
 	for _, name := range all.rest.Removed {
-		lists.add("Removed", packageName(name))
+		if !slices.ContainsFunc(all.rest.Installed, func(newer string) bool { return packageName(newer) == packageName(name) }) {
+			lists.add("Removed", packageName(name))
+		}
+	}
+	for i := range h.Changes {
+		if c := &h.Changes[i]; c.Updates != nil && c.Runs() {
+			for _, unit := range c.Updates.Restarts {
+				lists.add("Restarted", unitName(unit))
+			}
+		}
 	}
 	for _, effect := range all.rest.Effects {
 		verb, unit, _ := strings.Cut(effect.Detail, " ")

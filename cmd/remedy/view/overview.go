@@ -40,7 +40,7 @@ func overviewBlocks(o PlanOptions, h *plan.Host, shown map[scap.RuleID]bool) [][
 	for _, family := range h.Families {
 		var rules []string
 		for i := range h.Changes {
-			if c := &h.Changes[i]; c.Family == family.Name && c.Action != plan.Hold && !Folded(c) {
+			if c := &h.Changes[i]; c.Family == family.Name && c.Action != plan.Hold && !Folded(c) && c.Updates == nil {
 				rules = append(rules, Line(string(c.Rule)))
 			}
 		}

@@ -61,11 +61,15 @@ func hostBlocks(o PlanOptions, group plan.Group, like *likeness) [][]string {
 		return [][]string{heading, indent(2, ProblemLines(o.Style, h.Status, h.Problem))}
 	}
 	blocks := slices.Concat([][]string{unrehearsedLines(o.Style, h)}, openingBlocks(o.Style, h), [][]string{sameLines})
+	if !o.showsUpdateRules() {
+		same = withUpdateRules(h, same)
+	}
 	if o.overview(h) {
 		blocks = append(blocks, overviewBlocks(o, h, same)...)
 	} else {
 		blocks = append(blocks, ruleBlocks(o, h, same)...)
 	}
+	blocks = append(blocks, updateBlocks(o, h)...)
 	if plan.Count(*h).Work() {
 		blocks = append(blocks, SurroundingLines(o.Style, h))
 	}
@@ -109,7 +113,9 @@ func ruleBlocks(o PlanOptions, h *plan.Host, same map[scap.RuleID]bool) (blocks 
 		}),
 		foldedLines(o, h))
 	for _, family := range h.Families {
-		inFamily := func(c *plan.Change) bool { return c.Family == family.Name && c.Action != plan.Hold && shown(c) }
+		inFamily := func(c *plan.Change) bool {
+			return c.Family == family.Name && c.Action != plan.Hold && c.Action != plan.Fix && shown(c) && (c.Updates == nil || o.showsUpdateRules())
+		}
 		if slices.ContainsFunc(h.Changes, func(c plan.Change) bool { return inFamily(&c) }) {
 			blocks = append(blocks, FamilyLines(o.Style, h, family), indent(4, changes(inFamily)))
 		}
@@ -159,7 +165,7 @@ func foldedLines(o PlanOptions, h *plan.Host) []string {
 func noRebootLines(style Style, h *plan.Host) []string {
 	var rules []scap.RuleID
 	for i := range h.Changes {
-		if c := &h.Changes[i]; h.NoReboot && c.Runs() && c.Step.NeedsReboot && !Folded(c) {
+		if c := &h.Changes[i]; h.NoReboot && c.Runs() && c.Step.NeedsReboot && !Folded(c) && c.Updates == nil {
 			rules = append(rules, c.Rule)
 		}
 	}

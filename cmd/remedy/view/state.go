@@ -46,7 +46,7 @@ func State(w io.Writer, st *state.State, o StateOptions) error {
 		}
 		results, waived := resultLines(o, h)
 		counts := []string{verdictCounts(h.Results, waived)}
-		if err := writeBlocks(w, heading, indent(2, results), indent(2, notes), indent(2, counts)); err != nil {
+		if err := writeBlocks(w, heading, indent(2, results), indent(2, pendingLines(style, h)), indent(2, notes), indent(2, counts)); err != nil {
 			return err
 		}
 	}

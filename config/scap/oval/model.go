@@ -33,6 +33,10 @@ type Definition struct {
 	Title string
 	// Criteria is nil for a definition that has none.
 	Criteria *Criteria
+	// These are from an advisory's metadata: the ids and systems that it names, and the vendor's word. No verdict rests on them.
+	References []string `json:"-"`
+	Platforms  []string `json:"-"`
+	Severity   string   `json:"-"`
 }
 
 // Criteria is a node of a definition's tree: a test if Test is set, another definition if

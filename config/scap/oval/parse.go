@@ -163,6 +163,9 @@ func (p *parser) definition(el *etree.Element) *Definition {
 		if title := metadata.SelectElement("title"); title != nil {
 			def.Title = strings.TrimSpace(title.Text())
 		}
+		if def.Class == Patch || def.Class == Vulnerability {
+			readAdvisory(def, metadata)
+		}
 	}
 	if criteria := el.SelectElement("criteria"); criteria != nil {
 		def.Criteria = p.criteria(criteria, 1)

@@ -79,6 +79,9 @@ func (c *connection) Scan(_ context.Context, request scanner.Request) (scan stat
 			if none := check.Check.None; none != nil {
 				result.Result, result.Reason = none.Verdict, none.Reason
 			}
+			if check.Pinned {
+				result.Result = c.pinnedVerdict(check.ID, request.Pins)
+			}
 			result.Unbooted = c.host.Root != "" && result.Result != scap.Pass && c.fixes[check.ID].NeedsBoot
 			scan.Results = append(scan.Results, result)
 		}
@@ -144,7 +147,7 @@ func (c *connection) Converge(ctx context.Context, work agent.Work, progress fun
 	start := c.world.Now()
 	return converge.Run(ctx, converge.Host{
 		Check: func(ctx context.Context, rules []scap.RuleID) ([]state.Result, error) {
-			scan, err := c.Scan(ctx, scanner.Request{Rules: rules})
+			scan, err := c.Scan(ctx, scanner.Request{Rules: rules, Pins: plan.PinsOf(work.Steps)})
 			return scan.Results, err
 		},
 		Run: func(_ context.Context, step *plan.Step) (converge.Execution, error) {

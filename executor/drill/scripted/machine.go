@@ -47,6 +47,7 @@ type machine struct {
 	world     *World
 	name      string
 	faults    []Fault
+	offers    []Offer
 	fixes     map[scap.RuleID]Fix
 	oscap     state.Verdicts
 	rehearsal *state.Rehearsal
@@ -84,7 +85,7 @@ func (m *machine) follow(script Script) {
 	for _, fix := range script.Fixes {
 		m.fixes[scap.RuleID(fix.Rule)] = fix
 	}
-	m.faults = script.Faults
+	m.faults, m.offers = script.Faults, append(m.offers, script.Offers...)
 }
 
 func (m *machine) has(fault Fault) bool {

@@ -20,6 +20,7 @@ type Script struct {
 	Oscap    map[string]scap.Verdict `hcl:"oscap,optional"`
 	Faults   []Fault                 `hcl:"faults,optional"`
 	Fixes    []Fix                   `hcl:"fix,block"`
+	Offers   []Offer                 `hcl:"update,block"`
 }
 
 // Fix is what running one rule's fix does.
@@ -44,28 +45,29 @@ type Fault string
 
 // The faults.
 const (
-	Down          Fault = "down"          // nothing runs, not even the watchdog
-	DropsPackets  Fault = "drops_packets" // open connections die too
-	StrangeKey    Fault = "strange_key"
-	NewKey        Fault = "new_key"
-	RejectsKey    Fault = "rejects_key"
-	NoSudo        Fault = "no_sudo"
-	AgentCrashes  Fault = "agent_crashes"
-	OtherOS       Fault = "other_os"
-	InUse         Fault = "in_use" // by another controller
-	ServiceDown   Fault = "service_down"
-	BadSSHDConfig Fault = "bad_sshd_config"
-	EditedSince   Fault = "edited_since" // someone has changed a file that a fix wrote
-	CreateFails   Fault = "snapshot_create_fails"
-	RestoreFails  Fault = "snapshot_restore_fails"
-	DeleteFails   Fault = "snapshot_delete_fails"
-	CommandsFail  Fault = "controller_commands_fail"
+	Down           Fault = "down"          // nothing runs, not even the watchdog
+	DropsPackets   Fault = "drops_packets" // open connections die too
+	StrangeKey     Fault = "strange_key"
+	NewKey         Fault = "new_key"
+	RejectsKey     Fault = "rejects_key"
+	NoSudo         Fault = "no_sudo"
+	AgentCrashes   Fault = "agent_crashes"
+	OtherOS        Fault = "other_os"
+	InUse          Fault = "in_use" // by another controller
+	ServiceDown    Fault = "service_down"
+	BadSSHDConfig  Fault = "bad_sshd_config"
+	EditedSince    Fault = "edited_since" // someone has changed a file that a fix wrote
+	CreateFails    Fault = "snapshot_create_fails"
+	RestoreFails   Fault = "snapshot_restore_fails"
+	DeleteFails    Fault = "snapshot_delete_fails"
+	CommandsFail   Fault = "controller_commands_fail"
+	RepositoryDown Fault = "repository_down"
 )
 
 func faults() []Fault {
 	return []Fault{
 		Down, DropsPackets, StrangeKey, NewKey, RejectsKey, NoSudo, AgentCrashes, OtherOS, InUse, ServiceDown,
-		BadSSHDConfig, EditedSince, CreateFails, RestoreFails, DeleteFails, CommandsFail,
+		BadSSHDConfig, EditedSince, CreateFails, RestoreFails, DeleteFails, CommandsFail, RepositoryDown,
 	}
 }
 
@@ -86,6 +88,9 @@ func (s Script) check(cfg *config.Config) error {
 	}
 	for _, fix := range s.Fixes {
 		rules, named = append(append(rules, scap.RuleID(fix.Rule)), fix.Breaks...), slices.Concat(named, fix.Causes, fix.CausesAtBoot, fix.CausesWhenUndone)
+	}
+	for _, offer := range s.Offers {
+		rules = append(rules, offer.rule())
 	}
 	for _, rule := range rules {
 		if host.Rule(rule) == nil {

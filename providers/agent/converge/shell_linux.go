@@ -21,6 +21,7 @@ import (
 	"remedy/config/base/tail"
 	"remedy/config/scap"
 	"remedy/planner/plan"
+	"remedy/providers/system/tool"
 )
 
 //go:embed prelude.sh
@@ -80,11 +81,11 @@ func (s Shell) bash(ctx context.Context, step *plan.Step, text string, output io
 	cmd := exec.CommandContext(ctx, "bash", "/proc/self/fd/3")
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = "/", output, output, outputGrace
 	cmd.ExtraFiles = []*os.File{script, first}
-	cmd.Env = append([]string{
+	cmd.Env = slices.Concat([]string{
 		"PATH=" + shell.Path,
-		"HOME=/root", "LC_ALL=C", "DEBIAN_FRONTEND=noninteractive", "BASH_ENV=/proc/self/fd/4", mark,
+		"HOME=/root", "LC_ALL=C", "BASH_ENV=/proc/self/fd/4", mark,
 		"REMEDY_FIX_SOURCE=" + string(cmp.Or(step.Source, plan.FromSite)),
-	}, s.Env...)
+	}, tool.Unattended(), s.Env)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if s.Cgroup != nil {
 		cmd.SysProcAttr.UseCgroupFD, cmd.SysProcAttr.CgroupFD = true, int(s.Cgroup.Fd())

@@ -45,8 +45,9 @@ type describer struct {
 	shipped  shippedFiles
 }
 
-// describe adds what one run of a fix did.
-func (d *describer) describe(f *state.RehearsedFix, changes sandbox.Changes) {
+// describe adds what one run of a fix did. Of a package's files it lists the settings that are edited, and for an update also
+// those that come or go.
+func (d *describer) describe(f *state.RehearsedFix, changes sandbox.Changes, isUpdate bool) {
 	type group struct {
 		dir    string
 		action state.FileAction
@@ -55,7 +56,7 @@ func (d *describer) describe(f *state.RehearsedFix, changes sandbox.Changes) {
 	for _, c := range changes.Files {
 		f.Boot = f.Boot || !c.Before.SameContent(c.After) && platform.Is(c.Path, platform.DecidesBoot)
 		f.Accounts = append(f.Accounts, accountChanges(c, d.redactor, time.Now())...)
-		switch edited := c.Before != nil && c.After != nil && subtree.Within(c.Path, "/etc"); {
+		switch edited := (isUpdate || c.Before != nil && c.After != nil) && subtree.Within(c.Path, "/etc"); {
 		case noise(c):
 		case c.ByPackage && !edited || listed >= maxFiles:
 			top, _, _ := strings.Cut(c.Path[1:], "/")

@@ -138,7 +138,7 @@ func (r *rehearsal) scan(ctx context.Context, rules []scap.RuleID) (state.Verdic
 	if len(rules) == 0 {
 		return state.Verdicts{}, nil
 	}
-	scan, err := r.scanner.Scan(ctx, scanner.Request{Rules: rules})
+	scan, err := r.scanner.Scan(ctx, scanner.Request{Rules: rules, Pins: plan.PinsOf(r.Steps)})
 	return state.VerdictsOf(scan.Results), err
 }
 
@@ -190,7 +190,7 @@ func (r *rehearsal) after(ctx context.Context, step *plan.Step, attempt converge
 	if changes.Empty() {
 		return true, nil
 	}
-	r.describer.describe(&f.RehearsedFix, changes)
+	r.describer.describe(&f.RehearsedFix, changes, step.Update() != nil)
 	if changesFirewall(changes) {
 		f.Ports = portsBehind(r.box.Firewall(), r.Uses)
 	}

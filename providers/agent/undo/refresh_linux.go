@@ -9,6 +9,7 @@ import (
 	"remedy/providers/agent/wire"
 	"remedy/providers/system/daemons"
 	"remedy/providers/system/live"
+	"remedy/providers/system/oldcode"
 	"remedy/providers/system/tool"
 )
 
@@ -63,6 +64,9 @@ func (u *undoing) refreshDaemons(ctx context.Context) {
 		if err := live.StartUnit(ctx, verb, unit); err != nil {
 			failed(unit, err)
 		}
+	}
+	if err := oldcode.Plan(ctx, oldcode.Stale(u.restored, nil)).Restart(ctx, tool.Run); err != nil {
+		failed("those that run the undone programs", err)
 	}
 }
 

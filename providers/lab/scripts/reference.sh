@@ -1,10 +1,16 @@
 #!/bin/bash
 # Builds the reference host in the current directory: its tree, the same as an
 # ext4 image, and the key that logs in to it.
+# Given a release, a key and a hook, it builds that release with no security
+# update, and runs the hook last. The hook finds the security suite in ./security.list.
 set -euo pipefail
+suite=${1:-trixie} key=${2:-} hook=${3:-true} setup=true
+# shellcheck disable=SC2016 # mmdebstrap expands the hook
+[[ ! $key ]] || setup='grep security "$1/etc/apt/sources.list" >security.list && sed -i "/security/d; /-updates/d" "$1/etc/apt/sources.list"'
 
 installed=systemd-sysv,dbus,libpam-systemd,openssh-server,sudo,auditd,iproute2,curl,python3
-installed+=,linux-image-cloud-amd64,grub-pc,initramfs-tools,openscap-scanner,nginx-light
+installed+=,linux-image-cloud-amd64,grub-pc,initramfs-tools,nginx-light
+[[ $suite == bullseye ]] || installed+=,openscap-scanner
 # What the Debian fixes install or remove, then what tests install.
 export OFFERED="aide apparmor apparmor-utils audispd-plugins chrony libpam-apparmor libpam-pwquality
 	ntpsec rsyslog rsyslog-gnutls systemd-journal-remote systemd-timesyncd ufw
@@ -13,15 +19,15 @@ export OFFERED="aide apparmor apparmor-utils audispd-plugins chrony libpam-appar
 
 # One at a time, since some of them conflict.
 # shellcheck disable=SC2016 # mmdebstrap expands the hook
-mmdebstrap --variant=important --aptopt="$APT_OPTIONS" --include="$installed" --customize-hook='
+mmdebstrap --variant=important --aptopt="$APT_OPTIONS" --include="$installed" --setup-hook="$setup" --customize-hook='
 	set -e
 	mkdir -p "$1/srv/lab/apt/partial"
 	for package in $OFFERED; do
 		chroot "$1" env -u APT_CONFIG apt-get -qq install --download-only --reinstall --install-recommends \
 			-o Dir::Cache::Archives=/srv/lab/apt -o Dir::Cache::pkgcache=/srv/lab/pkgcache.bin "$package"
-	done' trixie tree
+	done' --customize-hook="$hook" "$suite" tree
 
-ssh-keygen -q -t ecdsa -N '' -C lab -f id_ecdsa
+if [[ $key ]]; then cp "$key.pub" .; else ssh-keygen -q -t ecdsa -N '' -C lab -f id_ecdsa; fi
 # shellcheck disable=SC2016 # the inner shell expands it
 chroot tree bash -euc '
 	cd /srv/lab/apt

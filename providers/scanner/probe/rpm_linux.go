@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"remedy/config/scap/oval"
-	"remedy/providers/system/packages/dnf"
+	"remedy/providers/system/packages/rpm"
 )
 
 // rpmDatabase is the files of a host's package database. It has none on a host without rpm.
@@ -23,8 +23,8 @@ type rpmDatabase struct {
 }
 
 func findRPMDatabase(h *Host) (db rpmDatabase, err error) {
-	for _, dir := range dnf.DatabaseDirs() {
-		for _, name := range dnf.DatabaseFiles() {
+	for _, dir := range rpm.DatabaseDirs() {
+		for _, name := range rpm.DatabaseFiles() {
 			file := path.Join(dir, name)
 			var stat unix.Stat_t
 			if err := h.at(file, true, func(fd int) error { return unix.Fstat(fd, &stat) }); err != nil && !Missing(err) {
@@ -62,7 +62,7 @@ func (db rpmDatabase) query(ctx context.Context, h *Host, format string) (string
 			}
 		}
 	}
-	out, err := dnf.Query(ctx, dir, format)
+	out, err := rpm.Query(ctx, dir, format)
 	if err != nil {
 		return "", fmt.Errorf("reading %s takes a working rpm command: %w", db.files[0], toolError{err})
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"remedy/planner/edit"
+	"remedy/providers/system/updates"
 )
 
 // Apply carries out the edits in order, and stops at the first that fails. A second call changes nothing.
@@ -52,6 +53,8 @@ func (e *Editor) apply(ctx context.Context, change edit.Change) error {
 		return e.unit(ctx, change)
 	case edit.Installation:
 		return e.install(ctx, change.Packages...)
+	case edit.Update:
+		return updates.Install(ctx, change.Pins, e.Run)
 	case edit.Removal:
 		return e.remove(ctx, change)
 	case edit.Access:

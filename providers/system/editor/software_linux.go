@@ -31,7 +31,13 @@ func (e *Editor) install(ctx context.Context, names ...string) error {
 	if err := passOnTimeServers(names); err != nil {
 		return err
 	}
-	return e.Run(ctx, append(manager.Layout().Install, names...)...)
+	install := append(manager.Layout().Install, names...)
+	if e.Run(ctx, install...) == nil {
+		return nil
+	}
+	// A fresh cloud image has no package lists, or has some that name versions which are gone.
+	_ = e.Run(ctx, manager.Layout().Refresh...) // one repository that is down need not matter
+	return e.Run(ctx, install...)
 }
 
 func (e *Editor) remove(ctx context.Context, r edit.Removal) error {

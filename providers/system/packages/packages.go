@@ -25,6 +25,7 @@ type Package struct {
 
 // Manager acts on the packages of one root. On a system that does not use it, it lists none.
 type Manager interface {
+	Updater
 	Layout() Layout
 	// List reads the database, and changes nothing.
 	List(ctx context.Context) ([]Package, error)
@@ -76,6 +77,8 @@ type Layout struct {
 	Commands []string
 	// Install and Remove are the commands that edits run, with the packages' names added.
 	Install, Remove []string
+	// Refresh is the command that renews the package lists.
+	Refresh []string
 	// Programs are the names that its processes have in /proc.
 	Programs []string
 	// OnlyAsks reports whether one of those with these arguments changes no package, although it opens the database for writing.

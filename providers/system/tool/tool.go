@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"os/exec"
@@ -52,7 +53,10 @@ type Command struct {
 	Args    []string
 	Stdin   string
 	Env     []string // added to the fixed environment
+	Dir     string
 	Timeout time.Duration
+	// Stdout, if set, gets the output in place of the Result.
+	Stdout io.Writer
 }
 
 // Result is what a program printed.
@@ -86,6 +90,14 @@ func Said(err error) string {
 	return err.Error()
 }
 
+// Status is the exit status of the program behind err, or -1 if it has none.
+func Status(err error) int {
+	if exit, exited := errors.AsType[*exec.ExitError](err); exited {
+		return exit.ExitCode()
+	}
+	return -1
+}
+
 // Run waits for the program to end. The Result is valid even with an error, which is an *Error.
 func (c Command) Run(ctx context.Context) (Result, error) {
 	start := time.Now()
@@ -108,6 +120,10 @@ func (c Command) run(ctx context.Context) (Result, error) {
 	cmd := exec.CommandContext(ctx, path, c.Args[1:]...)
 	cmd.Env = append(environment(), c.Env...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(c.Stdin), &stdout, &stderr
+	cmd.Dir = c.Dir
+	if c.Stdout != nil {
+		cmd.Stdout = c.Stdout
+	}
 	// A daemon that the program leaves behind may hold its output open.
 	cmd.WaitDelay = time.Second
 	err := cmd.Run()
@@ -128,7 +144,13 @@ func environment() []string {
 	if os.Geteuid() != 0 {
 		home = os.Getenv("HOME")
 	}
-	return []string{"PATH=" + shell.Path, "HOME=" + home, "LC_ALL=C", "DEBIAN_FRONTEND=noninteractive"}
+	return append([]string{"PATH=" + shell.Path, "HOME=" + home, "LC_ALL=C"}, Unattended()...)
+}
+
+// Unattended is the environment in which package managers ask nothing, keep edited configuration, and restart
+// no service but their packages' own.
+func Unattended() []string {
+	return []string{"DEBIAN_FRONTEND=noninteractive", "UCF_FORCE_CONFFOLD=1", "APT_LISTCHANGES_FRONTEND=none", "NEEDRESTART_SUSPEND=1"}
 }
 
 // Output runs a program, and returns its standard output, also if it fails.

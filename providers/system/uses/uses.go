@@ -177,7 +177,9 @@ var packageName = regexp.MustCompile(`[\w.+-]+`)
 
 // Intended reports whether one of the steps names a package, and so means to remove it.
 func Intended(name string, steps ...plan.Step) bool {
-	return slices.ContainsFunc(steps, func(step plan.Step) bool { return slices.Contains(packageName.FindAllString(step.Whole(), -1), name) })
+	return slices.ContainsFunc(steps, func(step plan.Step) bool {
+		return step.Update() == nil && slices.Contains(packageName.FindAllString(step.Whole(), -1), name)
+	})
 }
 
 // What is lost with a service that is removed, and with an account.

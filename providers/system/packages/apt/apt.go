@@ -41,6 +41,7 @@ func (Manager) Layout() packages.Layout {
 		Commands:    []string{"apt-get", "apt"},
 		Install:     []string{"apt-get", "install", "-y"},
 		Remove:      []string{"apt-get", "remove", "-y"},
+		Refresh:     []string{"apt-get", "update"},
 		Programs:    []string{"dpkg", "apt", "apt-get", "aptitude"},
 		OnlyAsks:    func([]string) bool { return false },
 		Database:    []string{StatusFile, StatusFile + "-new", updatesDir},
@@ -52,6 +53,17 @@ func (Manager) Layout() packages.Layout {
 
 // List implements packages.Manager.
 func (m Manager) List(context.Context) (list []packages.Package, err error) {
+	entries, err := m.entries()
+	for _, entry := range entries {
+		if entry.state() != "not-installed" {
+			list = append(list, m.Describe(entry.ID(), entry.Version+" "+entry.Status))
+		}
+	}
+	return list, err
+}
+
+// entries are sorted by ID.
+func (m Manager) entries() ([]Entry, error) {
 	entries := map[string]Entry{}
 	for _, file := range append([]string{m.path(StatusFile)}, m.updates()...) {
 		text, err := os.ReadFile(file)
@@ -62,12 +74,11 @@ func (m Manager) List(context.Context) (list []packages.Package, err error) {
 			entries[entry.ID()] = entry
 		}
 	}
+	sorted := make([]Entry, 0, len(entries))
 	for _, id := range slices.Sorted(maps.Keys(entries)) {
-		if entry := entries[id]; entry.state() != "not-installed" {
-			list = append(list, m.Describe(id, entry.Version+" "+entry.Status))
-		}
+		sorted = append(sorted, entries[id])
 	}
-	return list, nil
+	return sorted, nil
 }
 
 func (m Manager) updates() []string {

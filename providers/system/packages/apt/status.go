@@ -8,6 +8,8 @@ const StatusFile = dpkgDir + "/status"
 // Entry is one package's paragraph in the status file.
 type Entry struct {
 	Name, Architecture, Version string
+	// Source is set if it differs from the package: a name, and a version in brackets if that differs too.
+	Source string
 	// Status is what is wanted of the package, a flag, and its state, as in "install ok installed".
 	Status string
 	// PerArchitecture says that the package may be installed for several architectures at once.
@@ -39,6 +41,8 @@ func parseEntry(paragraph string) (e Entry) {
 			e.Architecture = strings.TrimSpace(value)
 		case "Version":
 			e.Version = strings.TrimSpace(value)
+		case "Source":
+			e.Source = strings.TrimSpace(value)
 		case "Multi-Arch":
 			e.PerArchitecture = strings.TrimSpace(value) == "same"
 		}

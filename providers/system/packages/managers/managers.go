@@ -5,19 +5,33 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"sync"
 
 	"remedy/config/base/subtree"
 	"remedy/planner/platform"
 	"remedy/providers/system/packages"
 	"remedy/providers/system/packages/apt"
 	"remedy/providers/system/packages/dnf"
+	"remedy/providers/system/packages/zypper"
 	"remedy/providers/system/tool"
 )
 
 // All returns every manager, for the system at root. Those that it does not use list no packages.
 func All(root string) []packages.Manager {
+	// Both would list the one database of rpm.
+	if ownFamily() == platform.SUSE {
+		return []packages.Manager{apt.New(root), zypper.New(root)}
+	}
 	return []packages.Manager{apt.New(root), dnf.New(root)}
 }
+
+var ownFamily = sync.OnceValue(func() platform.Family {
+	text, err := os.ReadFile("/etc/os-release")
+	if err != nil {
+		text, _ = os.ReadFile("/usr/lib/os-release") // without either, the family is unknown
+	}
+	return platform.ParseOSRelease(string(text)).Platform().Family()
+})
 
 // InDatabase reports whether path is part of some manager's database.
 func InDatabase(path string) bool {
@@ -31,11 +45,7 @@ func InBookkeeping(path string) bool {
 
 // Own returns the manager of this system's family or, on a system of no known family, the first that is installed.
 func Own() (packages.Manager, error) {
-	text, err := os.ReadFile("/etc/os-release")
-	if err != nil {
-		text, _ = os.ReadFile("/usr/lib/os-release") // without either, the family is unknown
-	}
-	family := platform.ParseOSRelease(string(text)).Platform().Family()
+	family := ownFamily()
 	for _, m := range All("/") {
 		if layout := m.Layout(); (family == "" || layout.Family == family) && tool.Find(layout.Install[0]) != "" {
 			return m, nil

@@ -1,0 +1,2 @@
+host "db1" { address = "db1.example.com" }
+updates "security" {}
