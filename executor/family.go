@@ -57,7 +57,7 @@ func (r *hostRun) reconcile(ctx context.Context, family plan.Family) error {
 	if len(f.due) == 0 {
 		return nil
 	}
-	if earlier, failed := r.status.History().FailedFamilies(r.host.Digest)[family.Name]; failed && !r.opts.RetryFailed {
+	if earlier, failed := r.status.History().FailedFamilies(f.digest())[family.Name]; failed && !r.opts.RetryFailed {
 		f.tellAll(sid.FamilyNotRetried.
 			Findingf("it failed on this host in run %s (%s), and the configuration is the same", earlier.Run, earlier.SID.Name()).
 			WithWayOut("Change the family, or apply with --retry-failed."))
@@ -73,6 +73,16 @@ func (r *hostRun) reconcile(ctx context.Context, family plan.Family) error {
 	err = f.reconcile(ctx)
 	leave(err == nil)
 	return err
+}
+
+// digest changes with the configuration and with the updates, either of which may mend a family that has failed.
+func (f *familyRun) digest() scap.Digest {
+	for i := range f.members {
+		if step := &f.members[i]; step.Update() != nil {
+			return scap.DigestOf(string(f.host.Digest), step.Digest())
+		}
+	}
+	return f.host.Digest
 }
 
 // pendingReboot lists the rules that were fixed in this boot, and take effect at the next.

@@ -24,6 +24,10 @@ func (f *familyRun) fail(ctx context.Context, failed sid.Error) error {
 			sid.FamilySnapshotKept.Findingf("family %q failed, and on_failure = \"stop\" leaves the host as it is", f.family.Name))
 	}
 	err := f.bringBack(ctx)
+	// Without a reboot, nothing but the family can have cost a use.
+	if err == nil && !f.needsReboot {
+		err = f.proveUsesStarted(ctx, nil, false)
+	}
 	f.tellWatchdog(f.checkpoint)
 	if err != nil {
 		return f.leaveForPerson(ctx, failure,
@@ -47,7 +51,7 @@ func (f *familyRun) fail(ctx context.Context, failed sid.Error) error {
 func (f *familyRun) recordFailure(ctx context.Context, failure sid.Finding) error {
 	record := journal.Record{Kind: journal.FamilyFailed, Family: f.family.Name, Rules: f.due, SID: failure.SID, Detail: failure.Detail}
 	if f.rebooted {
-		record.Plan = f.host.Digest
+		record.Plan = f.digest()
 	}
 	return f.record(ctx, record)
 }

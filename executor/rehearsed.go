@@ -27,7 +27,7 @@ func (r *hostRun) compareWithRehearsal(ctx context.Context) error {
 			for _, file := range c.Rehearsal.Files {
 				delete(expected, file.Path)
 			}
-		case c.Rehearsal.Prediction == state.WillPass && !r.verdicts[c.Rule].Met():
+		case c.Rehearsal.Prediction == state.WillPass && c.Updates == nil && !r.verdicts[c.Rule].Met():
 			event := eventOf(sid.RehearsalDiffers.Findingf("the rule passed in rehearsal, and does not on the host"))
 			event.Rule = c.Rule
 			r.tell(event)

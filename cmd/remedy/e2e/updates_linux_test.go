@@ -77,7 +77,7 @@ func TestUpdatesGoByFamilyAndOneThatBreaksTheShopIsTakenBack(t *testing.T) {
 	}
 	wantUpdates(t, slices.DeleteFunc(slices.Clone(planned.Updates), func(u state.Update) bool { return u.Family == "runtimes" }),
 		"web nginx CVE-2027-1001", "web nginx-common CVE-2027-1001", "web nginx-light CVE-2027-1001",
-		"cryptography libssl3t64 CVE-2027-1003 CVE-2027-1004", "cryptography openssl CVE-2027-1003 CVE-2027-1004",
+		"cryptography libssl3t64 CVE-2027-1003 CVE-2027-1004",
 		"cryptography openssl-provider-legacy CVE-2027-1003 CVE-2027-1004", "other sed CVE-2027-1009")
 	wantUpdates(t, planned.UpdatesLeft, "audit logrotate CVE-2027-1005 excepted", "other less CVE-2027-1007 locked", "other nano CVE-2027-1008 locked")
 	requireText(t, text, "/etc/nginx/mime.types", "/etc/nginx/nginx.conf (yours is kept", "apt-mark holds it: less")

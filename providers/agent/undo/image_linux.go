@@ -60,7 +60,7 @@ type image struct {
 	Device uint64  `json:"device,omitempty"`
 	Size   int64   `json:"size,omitempty"`
 	Inode  uint64  `json:"inode,omitempty"`
-	Shared string  `json:"shared,omitempty"` // device and inode, if a regular file has several names
+	Shared string  `json:"shared,omitempty"` // identifies a regular file that has several names
 	Mtime  int64   `json:"mtime,omitempty"`
 	Ctime  int64   `json:"ctime,omitempty"`
 
@@ -101,6 +101,17 @@ func cause(err error) error {
 	return err
 }
 
+// incarnation tells apart the files that have had one inode number, which is given out again as soon as it is free.
+// A file's handle has the inode's generation. Without handles, its time of birth must do.
+func incarnation(pinned string) string {
+	if handle, _, err := unix.NameToHandleAt(unix.AT_FDCWD, pinned, 0); err == nil {
+		return hex.EncodeToString(handle.Bytes())
+	}
+	var st unix.Statx_t
+	_ = unix.Statx(unix.AT_FDCWD, pinned, unix.AT_SYMLINK_NOFOLLOW, unix.STATX_BTIME, &st) // then the number stands alone
+	return fmt.Sprint(st.Btime.Sec, ".", st.Btime.Nsec)
+}
+
 func (im *image) stat(pinned string) (err error) {
 	var st unix.Stat_t
 	if err := unix.Lstat(pinned, &st); err != nil {
@@ -111,7 +122,7 @@ func (im *image) stat(pinned string) (err error) {
 	switch im.Type {
 	case unix.S_IFREG:
 		if st.Nlink > 1 {
-			im.Shared = fmt.Sprint(st.Dev, ":", st.Ino)
+			im.Shared = fmt.Sprint(st.Dev, ":", st.Ino, ":", incarnation(pinned))
 		}
 	case unix.S_IFLNK:
 		target, err := os.Readlink(pinned)

@@ -2,6 +2,7 @@ package undo
 
 import (
 	"context"
+	"log/slog"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -180,6 +181,7 @@ func (p *packageUndo) spare(ctx context.Context, r root, id string) {
 func (u *undoing) canGoByFiles(ctx context.Context, p *packageUndo) bool {
 	for _, f := range u.files {
 		if slices.ContainsFunc(f.outcomes, func(o outcome) bool { return o.verdict == conflicts && p.made(o.fileChange) }) {
+			slog.DebugContext(ctx, "packages go back through their manager, since a file has changed again", "path", f.path)
 			return false
 		}
 	}

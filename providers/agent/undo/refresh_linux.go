@@ -65,7 +65,7 @@ func (u *undoing) refreshDaemons(ctx context.Context) {
 			failed(unit, err)
 		}
 	}
-	if err := oldcode.Plan(ctx, oldcode.Stale(u.restored, nil)).Restart(ctx, tool.Run); err != nil {
+	if err := oldcode.Plan(ctx, oldcode.Stale(u.replaced, nil)).Restart(ctx, tool.Run); err != nil {
 		failed("those that run the undone programs", err)
 	}
 }

@@ -34,6 +34,7 @@ type undoing struct {
 	live     liveUndo
 	rests    rests
 	restored []string // the configuration files that went back
+	replaced []string // the programs and libraries that did
 	written  unflushed
 }
 
@@ -250,6 +251,9 @@ func (u *undoing) undid(change wire.Change, by *fix) {
 	class := platform.Classify(change.Name)
 	if class&(platform.Config|platform.Systemd) != 0 {
 		u.restored = append(u.restored, change.Name)
+	}
+	if class&platform.Config == 0 && change.Action != wire.Attributes {
+		u.replaced = append(u.replaced, change.Name)
 	}
 	if class&platform.ReadAtBoot != 0 && u.boot != by.checkpoint.Before.BootID {
 		u.report.RebootNeeded = true

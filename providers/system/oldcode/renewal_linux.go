@@ -32,6 +32,7 @@ func Plan(ctx context.Context, holders []Holder) (r Renewal) {
 		switch unit := units[h.Unit]; {
 		case h.PID == 1 && live.HasSystemd():
 			r.Restarts = append(r.Restarts, Systemd)
+		case isPassing(h, unit) && isLoginsOwn(h):
 		case isPassing(h, unit):
 			r.Lingering = append(r.Lingering, h.Program)
 		case needsReboot(h.Unit, unit):
@@ -64,6 +65,11 @@ func isPassing(h Holder, unit live.Values) bool {
 	}
 	// A restart of sshd or cron leaves their sessions and jobs as they are.
 	return unit["KillMode"] == "process" && unit["MainPID"] != "0" && unit["MainPID"] != strconv.Itoa(h.PID)
+}
+
+// isLoginsOwn reports whether the process only carries a login, as remedy's own does, and so is not worth naming.
+func isLoginsOwn(h Holder) bool {
+	return slices.Contains([]string{"sshd", "sshd-session", "sudo", "(sd-pam)", "systemd"}, h.Program)
 }
 
 // needsReboot is true of the units whose restart takes the bus, the network or every graphical session with it.
