@@ -3,6 +3,7 @@ package lab
 import (
 	_ "embed"
 	"path/filepath"
+	"remedy/config/base/shell"
 	"testing"
 )
 
@@ -27,7 +28,9 @@ func Behind(t testing.TB, release Release) *Host {
 	current := reference()
 	built, err := current.build(t.Context())
 	check(t, err)
-	built, err = recipe{name: string(release), script: current.script, args: []string{string(release), filepath.Join(built, "id_ecdsa"), securityMirror}}.build(t.Context())
+	// All of the lab's hosts have the same keys.
+	hook := securityMirror + "cp -a " + shell.Join([]string{filepath.Join(built, "tree/etc/ssh")}) + `/ssh_host_* "$1/etc/ssh"`
+	built, err = recipe{name: string(release), script: current.script, args: []string{string(release), filepath.Join(built, "id_ecdsa"), hook}}.build(t.Context())
 	check(t, err)
 	h, err := startImage(t.Context(), built, Options{})
 	check(t, err)

@@ -26,7 +26,9 @@ type Call struct {
 	// From is the old name in a rename, in the same form. Exchange says that the two swap.
 	From     *string
 	Exchange bool
-	Number   int
+	// NoReplace says that a rename fails if Path is taken, as mv's first try does.
+	NoReplace bool
+	Number    int
 	// Unseen says that the caller could not be inspected, so that the call may concern any file.
 	Unseen bool
 }

@@ -113,6 +113,7 @@ func (n *notification) describeFile(c call, seen *Call) (matters bool, err error
 		name, err = n.name(*c.from)
 		seen.From = new(n.resolve(*c.from, name, false))
 		seen.Exchange = c.renameFlags != 0 && n.args[c.renameFlags]&unix.RENAME_EXCHANGE != 0
+		seen.NoReplace = c.renameFlags != 0 && n.args[c.renameFlags]&unix.RENAME_NOREPLACE != 0
 	}
 	return true, err
 }

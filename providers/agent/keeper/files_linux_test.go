@@ -55,11 +55,13 @@ func testRestored(t *testing.T) {
 		"xattrs":             "setfacl -b conf; setfattr -x user.note conf; setfattr -n user.new -v 1 sub; setfattr -n security.selinux -v other conf",
 		"change of type":     "rm conf; mkdir conf; touch conf/x; rm -r sub; ln -s /etc sub; rm link; echo x >link",
 		"hard link":          "echo changed >twin; echo again >twin2",
-		// As dpkg replaces files: each new one gets the inode number that the last has freed.
-		"inodes used again": "for f in conf sub/deep/file suid conf sub/deep/file conf; do echo $f >new; ln $f old; mv new $f; rm old; done",
-		"new tree":          "mkdir -p a/b/c; echo x >a/b/c/d; ln conf a/hard; mkfifo a/pipe; truncate -s0 suid",
-		"by descriptor":     `python3 -c 'import os; os.fchmod(os.open("conf", os.O_RDONLY), 0); os.chmod("/proc/self/fd/%d" % os.open("twin", os.O_PATH), 0)'`,
-		"as another user":   "chown deploy .; runuser -u deploy -- sh -c 'rm -f conf; echo x >mine'",
+		// As dpkg replaces files: a new one gets the inode number that the last has freed.
+		"inode used again": `ln conf old; echo 1 >new; ln new other; mv new conf; free=$(stat -c %i old); rm old
+			for n in {1..500}; do echo 2 >$n; [[ $(stat -c %i $n) != "$free" ]] || break; done
+			mv $n sub/deep/file; ln sub/deep/file old; echo 3 >new; mv new sub/deep/file`,
+		"new tree":        "mkdir -p a/b/c; echo x >a/b/c/d; ln conf a/hard; mkfifo a/pipe; truncate -s0 suid",
+		"by descriptor":   `python3 -c 'import os; os.fchmod(os.open("conf", os.O_RDONLY), 0); os.chmod("/proc/self/fd/%d" % os.open("twin", os.O_PATH), 0)'`,
+		"as another user": "chown deploy .; runuser -u deploy -- sh -c 'rm -f conf; echo x >mine'",
 	} {
 		t.Run(name, func(t *testing.T) {
 			r.t = t

@@ -16,6 +16,7 @@ import (
 	"remedy/planner/platform"
 	"remedy/providers/agent/filecalls"
 	"remedy/providers/agent/wire"
+	"remedy/providers/system/fsys"
 	"remedy/providers/system/packages"
 	"remedy/providers/system/packages/managers"
 )
@@ -88,6 +89,10 @@ func (r *Recording) recordCall(ctx context.Context, call filecalls.Call) error {
 
 func (r *Recording) recordRename(call filecalls.Call, manager string) error {
 	from, to := *call.From, call.Path
+	if call.NoReplace && fsys.Taken(r.root.join(to)) {
+		// It is bound to fail, unless the name is freed first.
+		return errors.Join(r.record(to, filecalls.Entry, manager), r.record(from, filecalls.Entry, manager))
+	}
 	delete(r.pending, from)
 	delete(r.pending, to)
 	if err := r.recordMove(from, to, manager); err != nil {

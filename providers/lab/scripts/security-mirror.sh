@@ -9,7 +9,8 @@ cp security.list "$tree/etc/apt/sources.list.d"
 in_tree apt-get -qq update
 mkdir -p "$tree$mirror/dists/$suite/main/binary-amd64"
 cp "$tree"/var/lib/apt/lists/*_"$suite"_InRelease "$tree$mirror/dists/$suite/InRelease"
-/usr/lib/apt/apt-helper cat-file "$tree"/var/lib/apt/lists/*_"$suite"_main_binary-amd64_Packages* >"$tree$mirror/dists/$suite/main/binary-amd64/Packages"
+list=dists/$suite/main/binary-amd64/Packages.xz
+in_tree /usr/lib/apt/apt-helper -qq download-file "$(awk '{print $(NF-2)}' security.list)/$list" "$mirror/$list"
 in_tree apt-get -qq --print-uris --no-install-recommends dist-upgrade >wanted
 in_tree apt-get -qq --download-only --no-install-recommends dist-upgrade
 while read -r address file _; do
