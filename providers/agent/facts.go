@@ -2,6 +2,7 @@ package agent
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"net"
 	"os"
@@ -18,7 +19,7 @@ import (
 
 var uuid = regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
 
-func gatherFacts(root string) (state.Facts, error) {
+func gatherFacts(ctx context.Context, root string) (state.Facts, error) {
 	host, err := probe.NewHost(root)
 	if err != nil {
 		return state.Facts{}, err
@@ -50,7 +51,7 @@ func gatherFacts(root string) (state.Facts, error) {
 	facts.BootID, facts.Kernel = state.BootID(id), read("/proc/sys/kernel/osrelease")
 	facts.Hostname, _ = os.Hostname()
 	if !facts.Unprivileged {
-		facts.Boot = boot.Describe()
+		facts.Boot = boot.Describe(ctx)
 	}
 	facts.Addresses, facts.MACs = networkIdentity()
 	return facts, nil

@@ -45,7 +45,7 @@ func (s *session) hostOps() []rpc.Handler {
 			s.redactor().SetSecrets(values)
 			return rpc.None{}, nil
 		}),
-		opFacts.Handle(func(_ context.Context, root string) (state.Facts, error) { return gatherFacts(root) }),
+		opFacts.Handle(gatherFacts),
 		opHash.Handle(func(_ context.Context, paths []string) (map[string]scap.Digest, error) { return pathhash.Sum(paths) }),
 		opHealth.Handle(func(ctx context.Context, check plan.Healthcheck) (rpc.None, error) {
 			return rpc.None{}, checkHealth(ctx, check)

@@ -12,17 +12,23 @@ import (
 //go:embed scripts/addon.sh
 var addonScript string
 
-// installAddon feeds unpack an archive of what the packages add to the reference host.
-func installAddon(ctx context.Context, unpack *exec.Cmd, packages []string) error {
+// addon returns the path of an archive of what the packages add to the reference host.
+func addon(ctx context.Context, packages []string) (string, error) {
 	built, err := reference().build(ctx)
 	if err != nil {
-		return err
+		return "", err
 	}
 	dir, err := recipe{name: "addon", script: addonScript, args: append([]string{filepath.Join(built, "tree")}, packages...)}.build(ctx)
+	return filepath.Join(dir, "files.tar"), err
+}
+
+// installAddon feeds unpack that archive.
+func installAddon(ctx context.Context, unpack *exec.Cmd, packages []string) error {
+	archive, err := addon(ctx, packages)
 	if err != nil {
 		return err
 	}
-	return feed(unpack, filepath.Join(dir, "files.tar"))
+	return feed(unpack, archive)
 }
 
 const unpackAddon = "tar --extract --numeric-owner --directory / && systemctl daemon-reload"

@@ -13,10 +13,13 @@ import (
 //go:embed scripts/vm-disk.sh
 var vmDiskScript string
 
+//go:embed scripts/vm-volumes.sh
+var vmVolumesScript string
+
 const referenceMegabytes = 1024
 
 // referenceGuest returns the reference host as it is just after its first boot.
-func referenceGuest(ctx context.Context, hypervisor Hypervisor) (guest, error) {
+func referenceGuest(ctx context.Context, hypervisor Hypervisor, firmware Firmware) (guest, error) {
 	built, err := reference().build(ctx)
 	if err != nil {
 		return guest{}, err
@@ -26,14 +29,25 @@ func referenceGuest(ctx context.Context, hypervisor Hypervisor) (guest, error) {
 	if err != nil {
 		return guest{}, err
 	}
-	disk := recipe{name: "vm", script: vmDiskScript, args: []string{filepath.Join(built, "tree"), version, cpus}}
+	disk := recipe{name: "vm", script: vmDiskScript, args: []string{filepath.Join(built, "tree"), "", version, cpus}}
+	g := guest{megabytes: referenceMegabytes}
+	if firmware == UEFI {
+		disk.args[1], err = addon(ctx, []string{"grub-efi-amd64-bin", "lvm2", "mtools", "systemd-boot-efi", "systemd-boot-tools", "xfsprogs"})
+		if err != nil {
+			return g, err
+		}
+		disk.args, g.variables = append(disk.args, vmVolumesScript), blankVariables
+	}
 	err = cached(ctx, disk.dir(), func(work string) error {
 		if err := disk.run(ctx, work); err != nil {
 			return err
 		}
-		return saveFirstBoot(ctx, work)
+		return saveFirstBoot(ctx, work, g)
 	})
-	g := guest{backing: filepath.Join(disk.dir(), "booted.qcow2"), megabytes: referenceMegabytes}
+	g.backing = filepath.Join(disk.dir(), "booted.qcow2")
+	if firmware == UEFI {
+		g.variables = filepath.Join(disk.dir(), "booted.fd")
+	}
 	if hypervisor == QEMU { // libvirt lays out the devices differently
 		g.memory = filepath.Join(disk.dir(), "booted.memory")
 	}
@@ -41,10 +55,10 @@ func referenceGuest(ctx context.Context, hypervisor Hypervisor) (guest, error) {
 }
 
 // saveFirstBoot turns dir's new.qcow2 into booted.qcow2 and booted.memory.
-func saveFirstBoot(ctx context.Context, dir string) (err error) {
-	fresh := filepath.Join(dir, "new.qcow2")
-	defer os.Remove(fresh)
-	m, err := startMachine(ctx, QEMU, guest{backing: fresh, megabytes: referenceMegabytes})
+func saveFirstBoot(ctx context.Context, dir string, g guest) (err error) {
+	g.backing = filepath.Join(dir, "new.qcow2")
+	defer os.Remove(g.backing)
+	m, err := startMachine(ctx, QEMU, g)
 	if err != nil {
 		return err
 	}
@@ -54,6 +68,11 @@ func saveFirstBoot(ctx context.Context, dir string) (err error) {
 	}
 	if _, err := m.backDoor.SSH(ctx, Root, "update-grub && sync"); err != nil {
 		return fmt.Errorf("update-grub: %w", err)
+	}
+	if g.variables != "" {
+		if err := errors.Join(m.moveVar(ctx), copyFile(m.variables(), filepath.Join(dir, "booted.fd"))); err != nil {
+			return err
+		}
 	}
 	for _, line := range []string{"migrate_set_parameter max-bandwidth 8G", fmt.Sprintf(`migrate -d "exec:cat >'%s/booted.memory'"`, dir)} {
 		if _, err := m.monitor(ctx, line); err != nil {
@@ -65,4 +84,23 @@ func saveFirstBoot(ctx context.Context, dir string) (err error) {
 	}
 	_, err = output(exec.CommandContext(ctx, "qemu-img", "convert", "--force-share", "-O", "qcow2", m.Disk, filepath.Join(dir, "booted.qcow2")))
 	return err
+}
+
+// moveVar puts /var on LVM, and boots with that.
+func (m *Machine) moveVar(ctx context.Context) error {
+	if _, err := m.backDoor.SSH(ctx, Root, vmVolumesScript+orderReboot); err != nil {
+		return fmt.Errorf("moving /var: %w", err)
+	}
+	return m.process.await(ctx, "a boot with /var on LVM", func(ctx context.Context) error {
+		_, err := m.backDoor.SSH(ctx, Root, "mountpoint -q /var && "+finishBoot+" && sync")
+		return err
+	})
+}
+
+func copyFile(from, to string) error {
+	data, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(to, data, 0o600)
 }

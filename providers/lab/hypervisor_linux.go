@@ -48,6 +48,12 @@ func (m *Machine) startQEMU(ctx context.Context, g guest) error {
 		// The lab has a monitor of its own, so that it never keeps remedy waiting.
 		"-qmp", "unix:" + m.ownSocket() + ",server=on,wait=off",
 	}
+	if g.variables != "" {
+		if err := copyFile(g.variables, m.variables()); err != nil {
+			return err
+		}
+		argv = append(argv, "-drive", "if=pflash,format=raw,readonly=on,file="+firmwareCode, "-drive", "if=pflash,format=raw,file="+m.variables())
+	}
 	if g.memory != "" {
 		argv = append(argv, "-incoming", fmt.Sprintf("exec:cat '%s'", g.memory))
 	}
@@ -60,6 +66,11 @@ func (m *Machine) startQEMU(ctx context.Context, g guest) error {
 	_, err := output(exec.CommandContext(ctx, "ip", "link", "set", tap, "master", bridge, "up"))
 	return err
 }
+
+// The files of Debian's package ovmf.
+const firmwareCode, blankVariables = "/usr/share/OVMF/OVMF_CODE_4M.fd", "/usr/share/OVMF/OVMF_VARS_4M.fd"
+
+func (m *Machine) variables() string { return filepath.Join(m.dir, "variables.fd") }
 
 func (m *Machine) ownSocket() string { return filepath.Join(m.dir, "qmp-lab") }
 

@@ -23,6 +23,15 @@ const (
 	Libvirt Hypervisor = "libvirt" // boots under a private libvirtd, in about a minute
 )
 
+// Firmware is how a virtual machine boots.
+type Firmware string
+
+// The firmwares.
+const (
+	BIOS Firmware = "BIOS"
+	UEFI Firmware = "UEFI"
+)
+
 // Machine is a virtual machine, on the same bridge as the containers.
 type Machine struct {
 	Endpoint
@@ -45,6 +54,7 @@ type Machine struct {
 type guest struct {
 	backing   string // the disk below the machine's own; empty for a blank one
 	memory    string // a saved machine to resume
+	variables string // the firmware's, under UEFI
 	megabytes int
 }
 
@@ -53,8 +63,19 @@ type guest struct {
 // as long as the test. Emulation makes it over ten times slower.
 func VM(t testing.TB, hypervisor Hypervisor) *Machine {
 	t.Helper()
+	return referenceVM(t, hypervisor, BIOS)
+}
+
+// VMWith is [VM] under QEMU. Under UEFI, the machine also has /var on a volume of LVM, with XFS.
+func VMWith(t testing.TB, firmware Firmware) *Machine {
+	t.Helper()
+	return referenceVM(t, QEMU, firmware)
+}
+
+func referenceVM(t testing.TB, hypervisor Hypervisor, firmware Firmware) *Machine {
+	t.Helper()
 	Require(t)
-	g, err := referenceGuest(t.Context(), hypervisor)
+	g, err := referenceGuest(t.Context(), hypervisor, firmware)
 	check(t, err)
 	m := testMachine(t, hypervisor, g)
 	check(t, m.join(t.Context()))
@@ -63,7 +84,7 @@ func VM(t testing.TB, hypervisor Hypervisor) *Machine {
 
 // StartVM is [VM] under QEMU, for programs other than tests. The machine lasts until it is closed, or this process ends.
 func StartVM(ctx context.Context) (*Machine, error) {
-	g, err := referenceGuest(ctx, QEMU)
+	g, err := referenceGuest(ctx, QEMU, BIOS)
 	if err != nil {
 		return nil, err
 	}
@@ -206,11 +227,13 @@ func (m *Machine) Reboot(t testing.TB, arguments string) {
 	m.RebootAs(t, Root, func(command string) string { return command })
 }
 
+// orderReboot lets the login that gives it end first.
+const orderReboot = "systemd-run --quiet --on-active=1 --timer-property=AccuracySec=1ms systemctl reboot"
+
 // RebootAs restarts a machine that may refuse root. asRoot makes the user run a command as root.
 func (m *Machine) RebootAs(t testing.TB, user User, asRoot func(command string) string) {
 	t.Helper()
-	const order = "systemd-run --quiet --on-active=1 --timer-property=AccuracySec=1ms systemctl reboot"
-	before, err := m.SSH(t.Context(), user, readBootID+"; "+asRoot(order)+" >/dev/null")
+	before, err := m.SSH(t.Context(), user, readBootID+"; "+asRoot(orderReboot)+" >/dev/null")
 	check(t, err)
 	check(t, m.process.await(t.Context(), m.Name+" to reboot", func(ctx context.Context) error {
 		_, err := m.SSH(ctx, user, fmt.Sprintf("[[ $(%s) != %s ]] && %s", readBootID, strings.TrimSpace(before), finishBoot))

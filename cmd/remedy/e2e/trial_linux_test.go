@@ -20,12 +20,13 @@ func wantNoTrialLeft(t *testing.T, vm *lab.Machine) {
 	}
 }
 
+// shopWritesAtShutdown does so for each family, which the restore of a snapshot would lose.
+const shopWritesAtShutdown = `printf '[Service]\nRemainAfterExit=yes\nExecStart=true\nExecStop=sh -c "echo order >>/srv/orders"\n[Install]\nWantedBy=multi-user.target\n' \
+	>/etc/systemd/system/shop.service; systemctl --quiet enable --now shop`
+
 func TestVMKeepsAGoodFamilyAndFallsBackFromOneThatPanics(t *testing.T) {
 	vm := lab.VM(t, lab.QEMU)
-	// It writes as the host goes down for each family, which the restore of a snapshot would lose.
-	const writer = `printf '[Service]\nRemainAfterExit=yes\nExecStart=true\nExecStop=sh -c "echo order >>/srv/orders"\n[Install]\nWantedBy=multi-user.target\n' \
-		>/etc/systemd/system/shop.service; systemctl --quiet enable --now shop`
-	vm.Run(t, writer)
+	vm.Run(t, shopWritesAtShutdown)
 	c := newController(t, bareMetal(vm, "grub2_audit_argument"), auditFamily, unbootableFamily("4m"))
 	requireText(t, c.run(t, 0, "plan", "--no-rehearse", "--out", "vm.plan").stdout(), "The reboot is a trial.", "needs someone to reset the machine")
 	run := c.run(t, 3, "apply", "vm.plan", "--format", "json")

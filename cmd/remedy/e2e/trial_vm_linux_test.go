@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"remedy/planner/sid"
@@ -43,39 +44,66 @@ const (
 datastream "ssg" { path = %q }
 profile "some" {
   id      = "(default)"
-  include = ["grub2_password", "kernel_module_udf_disabled"]
+  include = ["grub2_password", "grub2_uefi_password", "kernel_module_udf_disabled"]
   values  = { remedy_boot_password_hash = "grub.pbkdf2.sha512.10000.0F1E2D3C.4B5A6978" }
 }`
 )
 
-func TestVMFallsBackFromEachKindOfBadFamily(t *testing.T) {
-	vm := lab.VM(t, lab.QEMU)
-	vm.Monitor(t, "device_add i6300esb")
-	vm.Run(t, ownFileSystem+"; until test -e /sys/class/watchdog/watchdog0; do sleep 1; done; cp /boot/initrd.img-* /root/initrd")
-	c := newController(t, vm.Endpoint.HCL(lab.Deploy), fmt.Sprintf(outsideAnyFamily, lab.Content(t, "debian13")),
+// onEachFirmware gives the test a machine with a hardware watchdog, on which a bad line of fstab loses remedy's journal.
+func onEachFirmware(t *testing.T, test func(*testing.T, *lab.Machine)) {
+	for _, firmware := range []lab.Firmware{lab.BIOS, lab.UEFI} {
+		t.Run(string(firmware), func(t *testing.T) {
+			t.Parallel()
+			vm := lab.VMWith(t, firmware)
+			vm.Monitor(t, "device_add i6300esb")
+			if firmware == lab.BIOS {
+				vm.Run(t, ownFileSystem)
+			}
+			vm.Run(t, shopWritesAtShutdown+"; until test -e /sys/class/watchdog/watchdog0; do sleep 1; done; cp /boot/initrd.img-* /root/initrd; sync")
+			test(t, vm)
+		})
+	}
+}
+
+// badFamilies each keep the host from coming back, in a way of their own.
+func badFamilies() []string {
+	return []string{
+		unbootableFamily("150s"),
 		scriptFamily("initramfs", 1000002, cutsInitramfs),
-		scriptFamily("fstab", 1000003, `sed -i 's/ext4 loop/ext4 loop,no_such_option/' /etc/fstab`),
+		scriptFamily("fstab", 1000003, `sed -i '/ \/var/s/ 0 0$/,no_such_option&/' /etc/fstab`),
 		argumentFamily("driver", 1000004, "module_blacklist=virtio_net", "150s"),
 		scriptFamily("hang", 1000005, hangs),
-		scriptFamily("last", 1000006, `echo 'blacklist floppy' >/etc/modprobe.d/floppy.conf`))
-	run := c.run(t, 3, "apply", "--auto-approve", "--no-rehearse", "--format", "json")
-	wantFamilies(t, run, "next-boot family_verified", "initramfs family_reboot_timeout", "fstab family_reboot_timeout",
-		"driver family_reboot_timeout", "hang family_reboot_timeout", "last family_verified")
-	vm.Run(t, `cmp /boot/initrd.img-* /root/initrd; test "$(echo /etc/ran-*)" = /etc/ran-last; grep -q superusers /boot/grub/grub.cfg
-		test -z "$(grep -s 'no_such\|module_blacklist' /etc/fstab /boot/grub/grub.cfg /proc/cmdline)"; test -e /etc/modprobe.d/udf.conf
-		test "$(cat /sys/class/watchdog/watchdog0/state)" = inactive`)
-	wantNoTrialLeft(t, vm)
+	}
+}
+
+const nothingBadIsLeft = `cmp -s /boot/initrd.img-* /root/initrd && test ! -e /etc/ran-initramfs -a ! -e /etc/ran-fstab -a ! -e /etc/ran-hang &&
+	! grep -qs 'no_such\|module_blacklist\|vdz' /etc/fstab /boot/grub/grub.cfg /proc/cmdline`
+
+func TestVMFallsBackFromEachKindOfBadFamily(t *testing.T) {
+	onEachFirmware(t, func(t *testing.T, vm *lab.Machine) {
+		c := newController(t, vm.Endpoint.HCL(lab.Deploy), fmt.Sprintf(outsideAnyFamily, lab.Content(t, "debian13")),
+			strings.Join(badFamilies(), "\n"), scriptFamily("last", 1000006, `echo 'blacklist floppy' >/etc/modprobe.d/floppy.conf`))
+		run := c.run(t, 3, applyAtOnce()...)
+		wantFamilies(t, run, "next-boot family_verified", "unbootable family_reboot_timeout", "initramfs family_reboot_timeout",
+			"fstab family_reboot_timeout", "driver family_reboot_timeout", "hang family_reboot_timeout", "last family_verified")
+		vm.Run(t, "{ "+nothingBadIsLeft+`; } || exit; test -e /etc/ran-last; grep -q superusers /boot/grub/grub.cfg; test -e /etc/modprobe.d/udf.conf
+			test "$(cat /sys/class/watchdog/watchdog0/state)" = inactive; test "$(wc -l </srv/orders)" -ge 7`)
+		wantNoTrialLeft(t, vm)
+	})
 }
 
 func TestVMIsResetOutOfAHang(t *testing.T) {
 	vm, asked := lab.VM(t, lab.QEMU), filepath.Join(t.TempDir(), "vm1")
 	host := vm.Endpoint.HCL(lab.Deploy, fmt.Sprintf(`reset = "touch %s/${self.name}"`, filepath.Dir(asked)))
 	run := newController(t, host, siteRulesOnly, scriptFamily("hang", 1000005, hangs)).start(t, applyAtOnce()...)
+	run.until(t, "the hang", func() bool { return strings.Contains(vm.Console(), "end Kernel panic") })
+	vm.Monitor(t, "stop") // or it would spin on a core for ten minutes
 	run.until(t, "the reset", func() bool {
 		_, err := os.Stat(asked)
 		return err == nil
 	})
 	vm.Monitor(t, "system_reset")
+	vm.Monitor(t, "cont")
 	wantFamilies(t, run.wait(t, 3), "hang family_reboot_timeout")
 	vm.Run(t, "test ! -e /etc/ran-hang")
 	wantNoTrialLeft(t, vm)
@@ -83,33 +111,30 @@ func TestVMIsResetOutOfAHang(t *testing.T) {
 
 // In each case the controller is gone for good, and the host is on its own.
 func TestVMRecoversFromATrialAlone(t *testing.T) {
-	const pause = `touch /run/paused; sleep 600`
-	paused := func(t *testing.T, vm *lab.Machine, _ *invocation) bool {
-		_, err := vm.SSH(t.Context(), lab.Root, "test -e /run/paused")
-		return err == nil
-	}
-	for name, c := range map[string]struct {
-		family   string
-		due      func(*testing.T, *lab.Machine, *invocation) bool
-		powerCut bool
-	}{
-		"after the order to reboot": {scriptFamily("bad", 1000002, cutsInitramfs), func(_ *testing.T, vm *lab.Machine, _ *invocation) bool {
-			return failedBoots(vm) > 0
-		}, false},
-		"power cut in a fix": {scriptFamily("bad", 1000002, cutsInitramfs+"; sync; "+pause), paused, true},
-	} {
-		t.Run(name, func(t *testing.T) {
-			vm := lab.VM(t, lab.QEMU)
-			vm.Run(t, "cp /boot/initrd.img-* /root/initrd; sync")
-			run := newController(t, vm.Endpoint.HCL(lab.Deploy), siteRulesOnly, c.family).start(t, applyAtOnce()...)
-			run.until(t, name, func() bool { return c.due(t, vm, run) })
+	onEachFirmware(t, func(t *testing.T, vm *lab.Machine) {
+		recovers := func(family string, due func(*invocation) bool, then func()) {
+			t.Helper()
+			before := vm.Run(t, "cat /proc/sys/kernel/random/boot_id")
+			run := newController(t, vm.Endpoint.HCL(lab.Deploy), siteRulesOnly, family).start(t, applyAtOnce()...)
+			run.until(t, "its end was due", func() bool { return due(run) })
 			run.kill()
-			if c.powerCut {
-				vm.Monitor(t, "system_reset")
-			}
-			vm.Await(t, "test ! -e /etc/ran-bad -a ! -e /run/paused && ! grep -q remedy /proc/cmdline")
-			vm.Run(t, "cmp /boot/initrd.img-* /root/initrd")
+			then()
+			vm.Await(t, "! grep -q 'remedy\\|"+before+"' /proc/cmdline /proc/sys/kernel/random/boot_id && "+nothingBadIsLeft)
 			wantNoTrialLeft(t, vm)
-		})
-	}
+		}
+		for _, family := range badFamilies() {
+			// The event comes just before the order.
+			recovers(family, func(run *invocation) bool {
+				return len(run.events(t).ofKind("rebooting")) > 0 && succeeds(t, vm, `! systemctl is-system-running | grep -q "running\|degraded"`, true)
+			}, func() {})
+		}
+		recovers(scriptFamily("initramfs", 1000002, cutsInitramfs+"; sync; touch /run/paused; sleep 600"),
+			func(*invocation) bool { return succeeds(t, vm, "test -e /run/paused", false) }, func() { vm.Monitor(t, "system_reset") })
+	})
+}
+
+// succeeds runs a script as root. ifDown is the answer for a machine that cannot be asked.
+func succeeds(t *testing.T, vm *lab.Machine, script string, ifDown bool) bool {
+	said, err := vm.SSH(t.Context(), lab.Root, "if "+script+"; then echo yes; fi")
+	return said != "" || err != nil && ifDown
 }

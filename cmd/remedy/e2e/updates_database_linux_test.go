@@ -9,6 +9,7 @@ import (
 
 // clerks insert rows without a pause, and note each that its database has committed.
 const clerks = `
+systemd-tmpfiles --create --prefix /run/mysqld --prefix /run/postgresql
 systemctl --quiet enable --now postgresql mariadb
 until pg_isready -q; do sleep 0.2; done
 pg='runuser -u postgres -- env -C / psql -qAtc' maria='mariadb -NB mysql -e'

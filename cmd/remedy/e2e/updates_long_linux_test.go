@@ -29,8 +29,10 @@ func TestUpdatesFromDebiansSecuritySuite(t *testing.T) {
 					t.Errorf("%s is not planned", name)
 				}
 			}
-			if !slices.ContainsFunc(planned.Updates, func(u state.Update) bool { return len(u.Advisories) > 0 }) {
-				t.Error("no update names a CVE")
+			for _, u := range planned.Updates {
+				if slices.Contains([]string{"linux-image-cloud-amd64", "libc6", "nginx"}, u.Package) && len(u.Advisories) == 0 {
+					t.Errorf("the update of %s names no CVE", u.Package)
+				}
 			}
 			t.Log(c.run(t, 0, "apply", "plan.json").stdout())
 			if left := h.Run(t, offered+"; dpkg --audit; curl -fsS -o /dev/null localhost; "+runsDeletedCode); left != "" {

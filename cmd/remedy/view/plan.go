@@ -180,7 +180,12 @@ func noRebootLines(style Style, h *plan.Host) []string {
 
 // FamilyLines says what a family will do, and what undoing it would mean.
 func FamilyLines(style Style, h *plan.Host, family plan.Family) []string {
-	var body []string
+	heading := fmt.Sprintf("%s family %s  snapshot %s, reboot, wait up to %s",
+		style.Cyan("↻"), style.Bold(`"`+Line(family.Name)+`"`), Line(h.Snapshot.Name), family.Wait)
+	return append([]string{heading}, indent(4, waysBackLines(style, h, family))...)
+}
+
+func waysBackLines(style Style, h *plan.Host, family plan.Family) (body []string) {
 	switch {
 	case family.StopOnFailure:
 		body = append(body, "On failure the host is left as it is, and the snapshot is kept.")
@@ -202,9 +207,7 @@ func FamilyLines(style Style, h *plan.Host, family plan.Family) []string {
 	if family.Verify != "" {
 		body = append(body, scriptLines(style, "verify:", family.Verify)...)
 	}
-	heading := fmt.Sprintf("%s family %s  snapshot %s, reboot, wait up to %s",
-		style.Cyan("↻"), style.Bold(`"`+Line(family.Name)+`"`), Line(h.Snapshot.Name), family.Wait)
-	return append([]string{heading}, indent(4, body)...)
+	return body
 }
 
 // trialLines lists the ways back from a trial boot, and what none of them covers.

@@ -127,7 +127,7 @@ func consequenceLines(o PlanOptions, h *plan.Host, c *plan.Change) (lines []stri
 	lines = slices.Concat(lines, captioned("Configuration:", ", ", files), captioned("Restarts:", ", ", restarts),
 		captioned("Old code runs on, until they end, in:", ", ", strings.Fields(Line(strings.Join(c.Updates.Lingering, " ")))))
 	if family := h.Family(c.Family); family != nil && c.Action == plan.Defer {
-		lines = append(lines, FamilyLines(o.Style, h, *family)[1:]...)
+		lines = append(lines, waysBackLines(o.Style, h, *family)...)
 	}
 	return lines
 }

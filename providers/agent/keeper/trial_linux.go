@@ -31,7 +31,7 @@ func (s *Session) StartTrial(ctx context.Context) error {
 		if state == nil {
 			return errors.Join(errNotArmed, err)
 		}
-		return boot.Start(state.After, watchdogUnit)
+		return boot.Start(context.WithoutCancel(ctx), state.After, watchdogUnit)
 	})
 }
 

@@ -1,10 +1,13 @@
 #!/bin/bash
-# Makes new.qcow2, a bootable disk, of the reference host's tree at $1.
+# Makes new.qcow2, a bootable disk, of the reference host's tree at $1. If $2 is an archive of what UEFI and LVM need,
+# the disk is for UEFI, and has a third partition that is empty.
 set -euo pipefail
 uuid=5f1ab000-0000-4000-8000-000000000001
 arguments="console=ttyS0 net.ifnames=0"
 
 cp -a "$1" tree
+uefi=$2
+[[ ! $uefi ]] || tar --extract --numeric-owner --directory tree --file "$uefi"
 echo vm1 >tree/etc/hostname
 printf '127.0.0.1 localhost\n::1 localhost\n127.0.1.1 vm1\n' >tree/etc/hosts
 echo "UUID=$uuid / ext4 defaults 0 1" >tree/etc/fstab
@@ -28,15 +31,35 @@ printf 'virtio_blk\nvirtio_net\n' >>tree/etc/initramfs-tools/modules
 mount -t proc proc tree/proc
 chroot tree bash -euc '
 	systemctl --quiet mask e2scrub_reap.service getty-static.service getty@tty1.service serial-getty@ttyS0.service
-	update-initramfs -u
-	cp -r /usr/lib/grub/i386-pc /boot/grub
-	grub-mkimage -O i386-pc -p "(hd0,msdos1)/boot/grub" -o /boot/grub/i386-pc/core.img biosdisk part_msdos ext2'
-umount tree/proc
+	update-initramfs -u'
+
+for_bios() {
+	cp -r tree/usr/lib/grub/i386-pc tree/boot/grub
+	chroot tree grub-mkimage -O i386-pc -p "(hd0,msdos1)/boot/grub" -o /boot/grub/i386-pc/core.img biosdisk part_msdos ext2
+	umount tree/proc
+	echo 'start=2048, bootable' | sfdisk --quiet disk.raw
+	mkfs.ext4 -q -F -U "$uuid" -d tree -E offset=1048576,lazy_itable_init=0 disk.raw 4095M
+	dd if=tree/boot/grub/i386-pc/boot.img of=disk.raw bs=440 count=1 conv=notrunc status=none
+	dd if=tree/boot/grub/i386-pc/core.img of=disk.raw bs=512 seek=1 conv=notrunc status=none
+}
+
+for_uefi() {
+	cp -r tree/usr/lib/grub/x86_64-efi tree/boot/grub
+	mkdir tree/boot/efi
+	echo "/dev/vda1 /boot/efi vfat umask=0077 0 0" >>tree/etc/fstab
+	chroot tree bash -euc '
+		grub-mkimage -O x86_64-efi -p "(hd0,gpt2)/boot/grub" -o /BOOTX64.EFI part_gpt ext2
+		mformat -C -F -T $((255 * 2048)) -i /esp.img
+		mmd -i /esp.img ::EFI ::EFI/BOOT
+		mcopy -i /esp.img /BOOTX64.EFI ::EFI/BOOT'
+	umount tree/proc
+	printf 'label: gpt\nstart=1M, size=255M, type=uefi\nsize=2560M\ntype=lvm\n' | sfdisk --quiet disk.raw
+	dd if=tree/esp.img of=disk.raw bs=1M seek=1 conv=notrunc,sparse status=none
+	rm tree/{esp.img,BOOTX64.EFI}
+	mkfs.ext4 -q -F -U "$uuid" -d tree -E offset=$((256 << 20)),lazy_itable_init=0 disk.raw 2560M
+}
 
 truncate -s 4G disk.raw
-echo 'start=2048, bootable' | sfdisk --quiet disk.raw
-mkfs.ext4 -q -F -U "$uuid" -d tree -E offset=1048576,lazy_itable_init=0 disk.raw 4095M
-dd if=tree/boot/grub/i386-pc/boot.img of=disk.raw bs=440 count=1 conv=notrunc status=none
-dd if=tree/boot/grub/i386-pc/core.img of=disk.raw bs=512 seek=1 conv=notrunc status=none
+if [[ $uefi ]]; then for_uefi; else for_bios; fi
 qemu-img convert -O qcow2 disk.raw new.qcow2
 rm -rf tree disk.raw

@@ -1,7 +1,7 @@
 // Package boot makes the boot loader a way back. While a Trial lasts, the kernel, initramfs and arguments that the host
 // runs now are its default, and what it is configured to boot is tried just once. Start at Trial.
 //
-// It knows GRUB, with menu entries or with those of the Boot Loader Specification.
+// It knows GRUB, with menu entries or with those of the Boot Loader Specification, and systemd-boot. Each is a loader.
 package boot
 
 import (
@@ -19,7 +19,7 @@ const (
 // The ids of the two entries, which choice.cfg has too.
 const trialID, fallbackID = "remedy-trial", "remedy-fallback"
 
-// entry is something that GRUB can boot. All its text is in GRUB's syntax.
+// entry is something that a loader can boot. All its text is in that loader's syntax.
 type entry struct {
 	// Setup has the commands that find the disk and load modules.
 	Setup     []string `json:"setup"`
@@ -54,13 +54,13 @@ func (e entry) menu(id string) string {
 
 var kernelArgument = regexp.MustCompile(`(?:"[^"]*"|\S)+`)
 
-// ownArguments are those of a kernel's command line that the site chose, and not GRUB or an earlier trial.
+// ownArguments are those of a kernel's command line that the site chose, and not the loader or an earlier trial.
 func ownArguments(commandLine string) (arguments []string) {
 	for _, argument := range kernelArgument.FindAllString(commandLine, -1) {
 		if argument == trialMark || argument == fallbackMark {
 			break
 		}
-		if !strings.HasPrefix(argument, "BOOT_IMAGE=") {
+		if !strings.HasPrefix(argument, "BOOT_IMAGE=") && !strings.HasPrefix(argument, "initrd=") {
 			arguments = append(arguments, strings.ReplaceAll(argument, `"`, ""))
 		}
 	}

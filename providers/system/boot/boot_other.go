@@ -2,7 +2,10 @@
 
 package boot
 
-import "remedy/planner/state"
+import (
+	"context"
+	"remedy/planner/state"
+)
 
 // Describe says that there is no trial boot.
-func Describe() state.Boot { return state.Boot{NoTrial: "it does not run Linux"} }
+func Describe(context.Context) state.Boot { return state.Boot{NoTrial: "it does not run Linux"} }

@@ -12,7 +12,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"remedy/config/base/shell"
 	"remedy/providers/system/tool"
 )
 
@@ -29,7 +28,7 @@ func covered() (files, dirs []string) {
 const copyPrefix = "remedy-fallback."
 
 // fallbackOf is an entry that boots copies of another's files, with the running kernel's arguments.
-func fallbackOf(running entry) entry {
+func fallbackOf(l loader, running entry) entry {
 	e := running
 	e.Kernel, e.Initrds = path.Join(path.Dir(running.Kernel), copyPrefix+"kernel"), slices.Clone(running.Initrds)
 	for i, initrd := range e.Initrds {
@@ -38,8 +37,8 @@ func fallbackOf(running entry) entry {
 			e.Initrds[i] = path.Join(path.Dir(initrd), fmt.Sprint(copyPrefix, "initrd", i))
 		}
 	}
-	// GRUB quotes as the shell does. Of two init arguments, the later counts.
-	e.Arguments = shell.Join(ownArguments(commandLine())) + " " + fallbackMark + " init=" + dir + "/init"
+	// Of two init arguments, the later counts.
+	e.Arguments = l.quote(ownArguments(commandLine())) + " " + fallbackMark + " init=" + dir + "/init"
 	return e
 }
 
@@ -53,28 +52,28 @@ func (e entry) copies() []string {
 }
 
 // checkRoom wants space for the copies, and as much again for a new initramfs, which is built beside the old.
-func checkRoom(running entry) error {
+func checkRoom(l loader, running entry) error {
 	var need int64
 	for _, file := range running.files() {
-		info, err := os.Stat(onDisk(file))
+		info, err := os.Stat(l.onDisk(file))
 		if err != nil {
 			return err
 		}
 		need += 2 * info.Size()
 	}
 	var disk unix.Statfs_t
-	if err := unix.Statfs("/boot", &disk); err != nil {
+	if err := unix.Statfs(l.onDisk(running.Kernel), &disk); err != nil {
 		return err
 	}
 	if free := int64(disk.Bfree) * int64(disk.Bsize); free < need { //nolint:unconvert // narrower on some CPUs
-		return fmt.Errorf("/boot is too full: a trial needs %d MiB there", need>>20+1)
+		return fmt.Errorf("%s is too full: a trial needs %d MiB there", path.Dir(l.onDisk(running.Kernel)), need>>20+1)
 	}
 	return nil
 }
 
-func copyKernel(ctx context.Context, running, fallback entry) (err error) {
+func copyKernel(ctx context.Context, l loader, running, fallback entry) (err error) {
 	for i, file := range running.files() {
-		err = errors.Join(err, tool.Run(ctx, "cp", "--preserve=mode", "--", onDisk(file), onDisk(fallback.files()[i])))
+		err = errors.Join(err, tool.Run(ctx, "cp", "--preserve=mode", "--", l.onDisk(file), l.onDisk(fallback.files()[i])))
 	}
 	return err
 }

@@ -1,6 +1,7 @@
 package boot
 
 import (
+	"context"
 	_ "embed"
 	"errors"
 	"fmt"
@@ -10,11 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/moby/sys/mountinfo"
-	"golang.org/x/sys/unix"
-
 	"remedy/config/base/atomicfile"
-	"remedy/config/base/subtree"
+	"remedy/config/base/shell"
 	"remedy/providers/system/fsys"
 )
 
@@ -39,9 +37,6 @@ var choice string
 
 // findGRUB says why the host has none that can keep a trial, if it has not.
 func findGRUB() (grub, error) {
-	if !strings.Contains(commandLine(), "BOOT_IMAGE=") || fsys.Exists("/run/systemd/container") {
-		return "", errors.New("it is not booted by GRUB")
-	}
 	places := []string{"/boot/grub/grub.cfg", "/boot/grub2/grub.cfg"}
 	if fsys.Exists("/sys/firmware/efi") {
 		places = append([]string{"/boot/efi/EFI/*/grub.cfg"}, places...)
@@ -56,19 +51,6 @@ func findGRUB() (grub, error) {
 }
 
 func (g grub) file(name string) string { return filepath.Join(string(g), name) }
-
-func mountOf(path string) (found *mountinfo.Info, err error) {
-	mounts, err := mountinfo.GetMounts(nil)
-	for _, m := range mounts {
-		if subtree.Within(path, m.Mountpoint) && (found == nil || len(m.Mountpoint) >= len(found.Mountpoint)) {
-			found = m
-		}
-	}
-	if found == nil {
-		return nil, errors.Join(fmt.Errorf("no file system holds %s", path), err)
-	}
-	return found, nil
-}
 
 // checkWritable fails where GRUB cannot note that the trial has had its one boot.
 func (g grub) checkWritable() error {
@@ -103,16 +85,40 @@ func (g grub) menu() (menu, error) {
 	return readMenu(string(config), saved, "/boot/loader/entries"), err
 }
 
-// onDisk finds the file behind a path of GRUB's, which starts at the file system that holds /boot.
-func onDisk(path string) string {
+func (g grub) String() string { return "GRUB in " + string(g) }
+
+func (g grub) entries(context.Context) ([]entry, error) {
+	m, err := g.menu()
+	if err == nil {
+		_, err = m.defaultEntry()
+	}
+	return m.entries, err
+}
+
+func (g grub) configured(context.Context) (entry, error) {
+	m, err := g.menu()
+	if err != nil {
+		return entry{}, err
+	}
+	e, err := m.defaultEntry()
+	if err == nil && m.locked && !e.unrestricted {
+		err = errors.New("GRUB's default entry would wait for a password at each boot")
+	}
+	return e, err
+}
+
+// quote is the shell's, which GRUB shares.
+func (grub) quote(arguments []string) string { return shell.Join(arguments) }
+
+// onDisk goes by the file system that holds /boot, at which GRUB's paths start.
+func (grub) onDisk(path string) string {
 	if m, err := mountOf("/boot"); err == nil && m.Mountpoint == "/boot" {
 		return "/boot" + path
 	}
 	return path
 }
 
-// set makes fallback the default. If there is a trial, the next boot alone takes that.
-func (g grub) set(fallback entry, trial *entry) error {
+func (g grub) set(_ context.Context, fallback entry, trial *entry) error {
 	text, state := fallback.menu(fallbackID), "none"
 	if trial != nil {
 		text, state = text+trial.menu(trialID), "due"
@@ -131,8 +137,7 @@ func (g grub) set(fallback entry, trial *entry) error {
 	return g.changeCustom(func(own string) string { return hook + own })
 }
 
-// clear gives the choice back to grub.cfg.
-func (g grub) clear() error {
+func (g grub) clear(context.Context) error {
 	if err := g.changeCustom(func(own string) string { return own }); err != nil {
 		return err
 	}
@@ -159,23 +164,4 @@ func (g grub) changeCustom(change func(own string) string) error {
 		}
 	}
 	return errors.Join(err, flush(string(g)))
-}
-
-// flush writes out a file system. GRUB does not replay a journal, and only freezing empties that. Nothing freezes the
-// root, since a process that died just then would leave the whole host frozen.
-func flush(path string) error {
-	m, err := mountOf(path)
-	if err != nil {
-		return err
-	}
-	dir, err := os.Open(m.Mountpoint)
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	const freeze, thaw = 0xc0045877, 0xc0045878 // FIFREEZE, FITHAW
-	if m.Mountpoint != "/" && unix.IoctlSetInt(int(dir.Fd()), freeze, 0) == nil {
-		return unix.IoctlSetInt(int(dir.Fd()), thaw, 0)
-	}
-	return unix.Syncfs(int(dir.Fd()))
 }

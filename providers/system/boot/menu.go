@@ -71,7 +71,7 @@ func readMenu(config string, saved map[string]string, blsDir string) (m menu) {
 			open = &entry{names: next(namesIn(header)...), unrestricted: unrestricted || strings.Contains(header[5], "--unrestricted")}
 		case line == "}" && len(parents) > 0:
 			parents = parents[:len(parents)-1]
-		case line == "blscfg":
+		case line == "blscfg" || strings.HasPrefix(line, "blscfg "):
 			for _, e := range readBLS(blsDir) {
 				e.names = next(e.names...)
 				m.entries = append(m.entries, e)

@@ -16,7 +16,6 @@ import (
 	"remedy/config/base/atomicfile"
 	"remedy/planner/state"
 	"remedy/providers/system/fsys"
-	"remedy/providers/system/live"
 	"remedy/providers/system/tool"
 )
 
@@ -37,7 +36,7 @@ var unit string
 
 // Trial is what the steps of a trial keep on disk between them.
 type Trial struct {
-	GRUB     grub  `json:"grub"`
+	loaders
 	Fallback entry `json:"fallback"`
 	// Panic is the kernel's setting from before.
 	Panic string `json:"panic"`
@@ -61,47 +60,37 @@ func FellBack() bool { return bootedWith(fallbackMark) }
 func InTrial() bool { return fsys.Exists(dir) }
 
 // Describe says whether this host can have a trial boot, and changes nothing.
-func Describe() state.Boot {
-	g, _, err := knownGood()
+func Describe(ctx context.Context) state.Boot {
+	found, _, err := knownGood(ctx)
 	if err != nil {
 		return state.Boot{NoTrial: err.Error()}
 	}
-	return state.Boot{Loader: "GRUB in " + string(g), Watchdog: watchdogDriver() != ""}
+	return state.Boot{Loader: found.loader().String(), Watchdog: hasWatchdog()}
 }
 
-// knownGood finds the entry of the running kernel, if a trial can be had.
-func knownGood() (grub, entry, error) {
-	g, err := findGRUB()
-	if err != nil {
-		return g, entry{}, err
+// knownGood finds the loader and the entry of the running kernel, if a trial can be had.
+func knownGood(ctx context.Context) (found loaders, running entry, err error) {
+	found, err = findLoader(ctx)
+	if err == nil && found.SystemdBoot != nil {
+		_, err = found.SystemdBoot.configured(ctx)
 	}
-	m, err := g.menu()
 	if err == nil {
-		_, err = m.defaultEntry()
+		running, err = runningEntry(ctx, found.loader())
 	}
-	if err == nil && !live.HasSystemd() {
-		err = errors.New("it does not run systemd")
-	}
-	release := read("/proc/sys/kernel/osrelease")
-	i := slices.IndexFunc(m.entries, func(e entry) bool { return strings.HasSuffix(e.Kernel, "-"+release) && fsys.Exists(onDisk(e.Kernel)) })
-	if err != nil {
-		return g, entry{}, err
-	} else if i < 0 {
-		return g, entry{}, fmt.Errorf("GRUB has no entry for the running kernel, %s", release)
-	}
-	return g, m.entries[i], checkRoom(m.entries[i])
+	return found, running, err
 }
 
-// watchdogDriver names the module of the hardware watchdog, or is empty.
+const watchdogDir = "/sys/class/watchdog/watchdog0"
+
+// hasWatchdog is false for the kernel's own, which hangs with it.
+func hasWatchdog() bool {
+	return fsys.Exists(watchdogDir) && read(watchdogDir+"/identity") != "Software Watchdog"
+}
+
+// watchdogDriver names the watchdog's module. Some drivers do not tell, and udev then loads it a little later.
 func watchdogDriver() string {
-	module, _ := filepath.EvalSymlinks("/sys/class/watchdog/watchdog0/device/driver") // empty without one
-	if module == "" {
-		return ""
-	}
-	if own, err := filepath.EvalSymlinks(module + "/module"); err == nil {
-		module = own
-	}
-	return filepath.Base(module)
+	module, _ := filepath.EvalSymlinks(watchdogDir + "/device/driver/module")
+	return strings.TrimPrefix(filepath.Base(module), ".")
 }
 
 // Prepare makes a copy of what the host runs now its default boot. It comes before any change, and may be repeated.
@@ -109,12 +98,13 @@ func Prepare(ctx context.Context) error {
 	if err := End(ctx); err != nil {
 		return err
 	}
-	g, running, err := knownGood()
+	found, running, err := knownGood(ctx)
 	if err != nil {
 		return err
 	}
-	t := Trial{GRUB: g, Fallback: fallbackOf(running), Panic: read(panicFile)}
-	t.Watchdog = watchdogDriver() != "" && read("/sys/class/watchdog/watchdog0/state") != "active"
+	l := found.loader()
+	t := Trial{loaders: found, Fallback: fallbackOf(l, running), Panic: read(panicFile)}
+	t.Watchdog = hasWatchdog() && read(watchdogDir+"/state") != "active"
 	encoded, err := json.Marshal(t)
 	if err := errors.Join(err, os.Mkdir(dir, 0o700)); err != nil {
 		return err
@@ -123,10 +113,10 @@ func Prepare(ctx context.Context) error {
 	if err := errors.Join(atomicfile.WriteBytes(stateFile, encoded), flush(dir)); err != nil {
 		return err
 	}
-	if err := errors.Join(copyKernel(ctx, running, t.Fallback), copySettings(ctx), flush(dir), flush("/boot")); err != nil {
+	if err := errors.Join(copyKernel(ctx, l, running, t.Fallback), copySettings(ctx), flush(dir), flush(l.onDisk(running.Kernel))); err != nil {
 		return err
 	}
-	return g.set(t.Fallback, nil)
+	return l.set(ctx, t.Fallback, nil)
 }
 
 func load() (t Trial, err error) {
@@ -139,36 +129,30 @@ func load() (t Trial, err error) {
 
 // Start has the next boot, and only that, take what the host is now configured to boot. That boot reboots if it
 // panics or ends in an emergency shell, and also after limit unless the unit named keeper is then running.
-func Start(limit time.Duration, keeper string) error {
+func Start(ctx context.Context, limit time.Duration, keeper string) error {
 	t, err := load()
 	if err != nil {
 		return err
 	}
-	m, err := t.GRUB.menu()
+	l := t.loader()
+	trial, err := l.configured(ctx)
 	if err != nil {
 		return err
 	}
-	trial, err := m.defaultEntry()
-	if err != nil {
-		return err
-	}
-	if m.locked && !trial.unrestricted {
-		return errors.New("GRUB's default entry would wait for a password at each boot")
-	}
-	for _, path := range append([]string{trial.Kernel}, trial.Initrds...) {
-		if !strings.Contains(path, "$") && !fsys.Exists(onDisk(path)) {
-			return fmt.Errorf("GRUB's default entry needs %s, which is not there", onDisk(path))
+	for _, path := range trial.files() {
+		if !fsys.Exists(l.onDisk(path)) {
+			return fmt.Errorf("the default boot entry needs %s, which is not there", l.onDisk(path))
 		}
 	}
 	// With panic=, initramfs-tools reboots in place of starting a shell. dracut has its own two.
 	trial.Arguments += " " + trialMark + " panic=" + panicWait + " rd.shell=0 rd.emergency=reboot systemd.crash_reboot"
 	if t.Watchdog {
-		trial.Arguments += " systemd.watchdog_sec=60 modules_load=" + watchdogDriver()
+		trial.Arguments += strings.TrimSuffix(" systemd.watchdog_sec=60 modules_load="+watchdogDriver(), " modules_load=")
 	}
 	if err := errors.Join(installUnits(limit, keeper), flush(unitDir)); err != nil {
 		return err
 	}
-	return t.GRUB.set(t.Fallback, &trial)
+	return l.set(ctx, t.Fallback, &trial)
 }
 
 func installUnits(limit time.Duration, keeper string) error {
@@ -200,15 +184,16 @@ func End(ctx context.Context) error {
 		return os.RemoveAll(dir)
 	}
 	if err == nil {
-		err = t.GRUB.clear()
+		err = t.loader().clear(ctx)
 	}
 	if err := errors.Join(err, Uncover()); err != nil {
 		return err
 	}
 	for _, path := range t.Fallback.copies() {
-		err = errors.Join(err, os.RemoveAll(onDisk(path)))
+		err = errors.Join(err, os.RemoveAll(t.loader().onDisk(path)))
 	}
-	if err := errors.Join(err, removeUnits()); err != nil {
+	// Once the state has gone, nothing would find what a power cut brings back.
+	if err := errors.Join(err, removeUnits(), flush(t.loader().onDisk(t.Fallback.Kernel))); err != nil {
 		return err
 	}
 	t.restoreRunning(ctx)

@@ -20,7 +20,7 @@ publish() {
 		printf '%s (%s) stable; urgency=high\n\n  * %s\n\n -- Lab <lab@example.com>  Mon, 04 Jan 2027 00:00:00 +0000\n\n' \
 			"$source" "$new" "$note" "$source" "$old" "Fix CVE-2020-0001." | gzip | install -Dm644 /dev/stdin "$tree/usr/share/doc/${name%:*}/changelog.Debian.gz"
 		(cd "$tree" && eval "$change")
-		dpkg-deb --nocheck -Znone --build "$tree" "/srv/suites/$suite/${name%:*}.deb" &>/dev/null
+		dpkg-deb --nocheck -Znone --build "$tree" "/srv/suites/$suite/${name%:*}.deb" >/dev/null
 		rm -r "$tree"
 	done
 	index "$suite"

@@ -20,14 +20,15 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"remedy/config/scap"
+	"remedy/planner/edit"
 	"remedy/planner/state"
 	"remedy/providers/system/packages"
 	"remedy/providers/system/tool"
 )
 
 const (
-	// maxDownload is the size of the largest package that is downloaded only for its changelog.
-	maxDownload  = 64 << 20
+	// maxDownload is the size of the largest package that is downloaded only for its changelog. A kernel is smaller.
+	maxDownload  = 160 << 20
 	maxChangelog = 32 << 20
 )
 
@@ -43,7 +44,7 @@ func (a archive) name() string { return a.offer.Name + ":" + a.offer.Arch + "=" 
 // readChangelogs gives the offers their advisories. The packages of one source share a changelog, so it reads the
 // smallest, and the next only if that has none.
 func (c catalogue) readChangelogs(ctx context.Context, offers []packages.Offer) (unknown []string) {
-	bySource, err := c.archivesOf(ctx, offers)
+	bySource, err := c.archivesOf(ctx, slices.Concat(offers, c.kernelsFor(ctx, offers)))
 	found := map[string][]state.Advisory{}
 	for len(bySource) > 0 && err == nil {
 		var round []archive
@@ -68,6 +69,23 @@ func (c catalogue) readChangelogs(ctx context.Context, offers []packages.Offer) 
 		return []string{fmt.Sprintf("The changelogs of some updates could not be read: %v", err)}
 	}
 	return nil
+}
+
+// kernelsFor lists the new packages that Debian's metapackages for a kernel bring. Those have no changelog of their own.
+func (c catalogue) kernelsFor(ctx context.Context, offers []packages.Offer) (kernels []packages.Offer) {
+	for _, offer := range offers {
+		if !strings.HasPrefix(offer.Name, "linux-image-") {
+			continue
+		}
+		pins, _ := c.Resolve(ctx, []edit.Pin{{Package: offer.Name, Arch: offer.Arch, To: offer.To}}) // the survey tells why not
+		for _, pin := range pins {
+			if kernel := offer; pin.Package != offer.Name && pin.To == offer.To && strings.HasPrefix(pin.Package, "linux-image-") {
+				kernel.Name = pin.Package
+				kernels = append(kernels, kernel)
+			}
+		}
+	}
+	return kernels
 }
 
 // archivesOf lists each source's files, the smallest first.
