@@ -3,8 +3,8 @@ package scap
 import (
 	"archive/zip"
 	"bytes"
-	"compress/bzip2"
 	"compress/gzip"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +13,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/cosnicolaou/pbzip2"
 	"github.com/klauspost/compress/zstd"
 	"github.com/ulikunitz/xz"
 	"golang.org/x/text/encoding/unicode"
@@ -121,7 +122,10 @@ func Decompress(data []byte) ([]byte, error) {
 		}
 		return ReadLimited(r, 0)
 	case starts("BZh"):
-		return ReadLimited(bzip2.NewReader(bytes.NewReader(data)), 0)
+		// Vendors publish their feeds so, and one core takes longer over that than over all the rest.
+		ctx, stop := context.WithCancel(context.Background())
+		defer stop()
+		return ReadLimited(pbzip2.NewReader(ctx, bytes.NewReader(data)), 0)
 	case starts("\xfd7zXZ"):
 		r, err := xz.NewReader(bytes.NewReader(data))
 		if err != nil {

@@ -51,11 +51,11 @@ func Advisories(feed *oval.Feed, evaluate func(*oval.Document) ([]Match, error))
 	if err != nil {
 		return nil, err
 	}
+	if !slices.ContainsFunc(holding, func(m Match) bool { return m.Sure && oval.ListsPackages(m.ID) }) {
+		return nil, errors.New("the feed cannot be judged, since the host's packages cannot be listed")
+	}
 	var conditions []string
 	for _, m := range holding {
-		if !m.Sure && oval.ListsPackages(m.ID) {
-			return nil, errors.New("the host's packages cannot be listed")
-		}
 		conditions = append(append(conditions, string(m.ID)), m.Packages...)
 	}
 	for ids := range slices.Chunk(feed.For(conditions), atOnce) {

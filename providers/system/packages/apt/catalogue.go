@@ -3,7 +3,6 @@ package apt
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net/url"
 	"os"
 	"regexp"
@@ -88,6 +87,10 @@ var failedFetch = regexp.MustCompile(`(?m)^Err:\d+ (\S+) (\S+).*\n +(.*)`)
 // Refresh implements packages.Catalogue. Unless it is told otherwise, apt succeeds when it cannot connect.
 func (c catalogue) Refresh(ctx context.Context) (unreached []string) {
 	result, err := c.command("apt-get", "-o", "APT::Update::Error-Mode=any", "-o", "Acquire::Retries=1", "update").Run(ctx)
+	// It also prints an error for a list that it then gets in another form.
+	if err == nil && !strings.Contains(result.Stderr, "Failed to fetch") {
+		return nil
+	}
 	for _, found := range failedFetch.FindAllStringSubmatch(result.Stdout, -1) {
 		// The rest of an address may hold a token.
 		repository := found[2]
@@ -96,8 +99,8 @@ func (c catalogue) Refresh(ctx context.Context) (unreached []string) {
 		}
 		unreached = append(unreached, packages.Unreached(ctx, repository, found[3]))
 	}
-	if err != nil && len(unreached) == 0 {
-		return []string{fmt.Sprintf("The package lists could not be renewed: %v", err)}
+	if len(unreached) == 0 {
+		return []string{packages.Unreached(ctx, "of an unknown name", result.Stderr)}
 	}
 	slices.Sort(unreached)
 	return slices.Compact(unreached)
