@@ -157,8 +157,8 @@ type hostRun struct {
 }
 
 func (r *hostRun) hasWork() bool {
-	return slices.ContainsFunc(r.planned.Changes, func(c plan.Change) bool {
-		return r.runs(&c) && c.Expected()
+	return slices.ContainsFunc(r.planned.Changes, func(c *plan.Change) bool {
+		return r.runs(c) && c.Expected()
 	})
 }
 

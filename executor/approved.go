@@ -13,7 +13,7 @@ import (
 // holdDrifted keeps back each conditional fix whose rule fails before any fix has run. It was approved only
 // against what this plan's own fixes break.
 func (r *hostRun) holdDrifted(ctx context.Context) error {
-	conditional := slices.DeleteFunc(slices.Clone(r.planned.Changes), func(c plan.Change) bool { return !r.runs(&c) || c.Expected() })
+	conditional := slices.DeleteFunc(slices.Clone(r.planned.Changes), func(c *plan.Change) bool { return !r.runs(c) || c.Expected() })
 	// A drain can take long enough for the host to change.
 	if len(conditional) > 0 && !r.host.Drain.Before.Empty() {
 		if err := r.rescan(ctx); err != nil {
@@ -21,7 +21,7 @@ func (r *hostRun) holdDrifted(ctx context.Context) error {
 		}
 	}
 	for _, c := range conditional {
-		if r.verdicts[c.Rule] == scap.Fail && !r.brokenByEarlierRun(&c) {
+		if r.verdicts[c.Rule] == scap.Fail && !r.brokenByEarlierRun(c) {
 			r.settle(c.Rule, c.Family, sid.StepNotApproved.
 				Findingf("the plan has this fix only in case other fixes make the rule fail, and it fails already").
 				WithWayOut("Review a new plan."))

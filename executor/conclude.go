@@ -75,7 +75,7 @@ func (r *hostRun) conclude(ctx context.Context) error {
 func (r *hostRun) giveOutcomes() {
 	r.reportUnapproved()
 	for i := range r.planned.Changes {
-		if c := &r.planned.Changes[i]; r.runs(c) {
+		if c := r.planned.Changes[i]; r.runs(c) {
 			r.concludeChange(c)
 		} else if c.Action == plan.Fix && c.Step == nil {
 			r.concludeMetByOthers(c.Rule)
@@ -136,7 +136,7 @@ func (r *hostRun) notInEffect(rule scap.RuleID) state.Result {
 func (r *hostRun) finalResult(rule scap.RuleID) state.Result {
 	for _, result := range r.result.State.Results {
 		if result.Rule == rule {
-			return result
+			return *result
 		}
 	}
 	return state.Result{}
@@ -157,7 +157,7 @@ func (r *hostRun) concludeMetByOthers(rule scap.RuleID) {
 // ranWholePlan reports whether the operator left none of the planned fixes out, by --rule or --within.
 func (r *hostRun) ranWholePlan() bool {
 	return !r.target.Narrowed() &&
-		!slices.ContainsFunc(r.planned.Changes, func(c plan.Change) bool { return slices.Contains(c.SIDs, sid.StepNotApproved) })
+		!slices.ContainsFunc(r.planned.Changes, func(c *plan.Change) bool { return slices.Contains(c.SIDs, sid.StepNotApproved) })
 }
 
 // reportRegression tells of a rule that ceased to be met, with no fix to answer it. Only the loss of a pass makes the

@@ -129,7 +129,7 @@ func (r *hostRun) change(ctx context.Context) error {
 	if err := r.holdDrifted(ctx); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(r.planned.Changes, func(c plan.Change) bool { return r.familyOf(&c) != "" }) {
+	if slices.ContainsFunc(r.planned.Changes, func(c *plan.Change) bool { return r.familyOf(c) != "" }) {
 		r.beforeFamilies = true
 		if err := r.fixNow(ctx); err != nil {
 			return err
@@ -168,7 +168,7 @@ func (r *hostRun) steps(family string) []plan.Step {
 		blocked[step.Rule] = true
 	}
 	for i := range r.planned.Changes {
-		c := &r.planned.Changes[i]
+		c := r.planned.Changes[i]
 		if !r.runs(c) || blocked[c.Rule] || r.familyOf(c) != family {
 			continue
 		}
@@ -211,7 +211,7 @@ func (r *hostRun) rescan(ctx context.Context) error {
 }
 
 // learn takes in the results of a whole scan.
-func (r *hostRun) learn(results []state.Result) {
+func (r *hostRun) learn(results []*state.Result) {
 	r.verdicts, r.overruled = state.VerdictsOf(results), state.Verdicts{}
 	r.assumePlanned(r.verdicts)
 	for _, result := range results {

@@ -229,15 +229,15 @@ func scanWith(ctx context.Context, agent Scanner, target planner.Target, request
 	return scan, nil
 }
 
-func stamp(target planner.Target, results []state.Result) ([]state.Result, error) {
-	byRule := make(map[scap.RuleID]state.Result, len(results))
+func stamp(target planner.Target, results []*state.Result) ([]*state.Result, error) {
+	byRule := make(map[scap.RuleID]*state.Result, len(results))
 	for _, result := range results {
 		byRule[result.Rule] = result
 	}
-	stamped := make([]state.Result, len(target.Selected))
+	stamped := make([]*state.Result, len(target.Selected))
 	for i, rule := range target.Selected {
 		result := byRule[rule.ID]
-		if !result.Result.Valid() {
+		if result == nil || !result.Result.Valid() {
 			return nil, fmt.Errorf("the scanner gave no verdict for %s", rule.ID)
 		}
 		result.Check, result.SID = rule.CheckDigest.Short(), rule.SID

@@ -59,7 +59,7 @@ func (r *hostRun) carryOutUnbooted(ctx context.Context) error {
 // leaveForFirstBoot settles the fixes that record the state of the machine, such as an integrity database.
 func (r *hostRun) leaveForFirstBoot() {
 	for i := range r.planned.Changes {
-		if c := &r.planned.Changes[i]; r.target.IsImage() && r.runs(c) && c.Step.Last {
+		if c := r.planned.Changes[i]; r.target.IsImage() && r.runs(c) && c.Step.Last {
 			r.settle(c.Rule, "", sid.FirstBoot.Findingf("not run, since it would record the state of the builder"))
 		}
 	}

@@ -66,7 +66,7 @@ func (r *hostRun) assumePlanned(verdicts state.Verdicts) {
 func (r *hostRun) fetchUpdates(ctx context.Context) error {
 	var pins []edit.Pin
 	for i := range r.planned.Changes {
-		if c := &r.planned.Changes[i]; r.runs(c) && c.Step.Update() != nil {
+		if c := r.planned.Changes[i]; r.runs(c) && c.Step.Update() != nil {
 			pins = append(pins, c.Step.Update().Pins...)
 		}
 	}

@@ -19,7 +19,7 @@ func judge(c *plan.Change, harm state.Harm) (finding sid.Finding, hold bool) {
 }
 
 // affected lists, once each, the uses that the rehearsed fixes bear on. It must follow all holds.
-func affected(changes []plan.Change) (all []plan.Affected) {
+func affected(changes []*plan.Change) (all []plan.Affected) {
 	add := func(c *plan.Change, use state.Use, action plan.AffectedAction, wayOut string) {
 		i := slices.IndexFunc(all, func(a plan.Affected) bool { return a.Use == use && a.Action == action })
 		if i < 0 {
@@ -30,7 +30,7 @@ func affected(changes []plan.Change) (all []plan.Affected) {
 		}
 	}
 	for i := range changes {
-		c := &changes[i]
+		c := changes[i]
 		if c.Rehearsal == nil || c.Step == nil {
 			continue
 		}

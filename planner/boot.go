@@ -61,7 +61,7 @@ func (b *builder) whyNoWayBack(family *config.Family) string {
 func (b *builder) protectBoot() {
 	var loose []*plan.Change
 	for i := range b.out.Changes {
-		if c := &b.out.Changes[i]; c.Runs() && c.Boot && c.Family == "" {
+		if c := b.out.Changes[i]; c.Runs() && c.Boot && c.Family == "" {
 			loose = append(loose, c)
 		}
 	}
@@ -81,7 +81,7 @@ func (b *builder) protectBoot() {
 func (b *builder) untriedBoot() []sid.Finding {
 	var rules []scap.RuleID
 	for i := range b.out.Changes {
-		if c := &b.out.Changes[i]; c.Runs() && c.Boot && (c.Family == "" || !b.reboots(c)) && foreseen(c) {
+		if c := b.out.Changes[i]; c.Runs() && c.Boot && (c.Family == "" || !b.reboots(c)) && foreseen(c) {
 			rules = append(rules, c.Rule)
 		}
 	}

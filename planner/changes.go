@@ -20,7 +20,7 @@ type builder struct {
 	scanned *state.Host
 	out     *plan.Host
 
-	results   map[scap.RuleID]state.Result
+	results   map[scap.RuleID]*state.Result
 	rehearsal *state.Rehearsal // nil where there was no sandbox
 	rehearsed map[scap.RuleID]*state.RehearsedFix
 	// rescan lists the rules on which the state has nothing to say.
@@ -30,7 +30,7 @@ type builder struct {
 }
 
 func newBuilder(p *Planner, target Target, scanned *state.Host, out *plan.Host) *builder {
-	b := &builder{Planner: p, target: target, scanned: scanned, out: out, results: make(map[scap.RuleID]state.Result, len(scanned.Results))}
+	b := &builder{Planner: p, target: target, scanned: scanned, out: out, results: make(map[scap.RuleID]*state.Result, len(scanned.Results))}
 	for _, result := range scanned.Results {
 		if rule := target.Rule(result.Rule); rule != nil && (result.Check == "" || result.Check == rule.CheckDigest.Short()) {
 			b.results[result.Rule] = result
@@ -47,12 +47,19 @@ func newBuilder(p *Planner, target Target, scanned *state.Host, out *plan.Host) 
 	return b
 }
 
+var noResult = &state.Result{}
+
+// result is empty for a rule on which the state has nothing to say.
+func (b *builder) result(rule *config.Rule) *state.Result {
+	return cmp.Or(b.results[rule.ID], noResult)
+}
+
 // escapesRehearsal reports whether the rule's fix will or may run in a way that was not rehearsed.
 func (b *builder) escapesRehearsal(rule *config.Rule) bool {
 	if b.fix(rule).step == nil || b.Waived(rule) || !rehearsable(b.fix(rule).step) {
 		return false
 	}
-	result, known := b.results[rule.ID]
+	result, known := b.result(rule), b.results[rule.ID] != nil
 	if !b.target.approves(rule, b.fix(rule).step, result.Result == scap.Fail) {
 		return false
 	}
@@ -66,7 +73,7 @@ func (b *builder) covers(rule *config.Rule) bool {
 func (b *builder) changes() {
 	for _, rule := range b.target.Selected {
 		result, known := b.results[rule.ID]
-		c := plan.Change{Rule: rule.ID, Verdict: cmp.Or(result.Result, scap.Unknown), Title: rule.Title, Severity: rule.Severity, STIGIDs: rule.STIGIDs}
+		c := plan.Change{Rule: rule.ID, Verdict: cmp.Or(b.result(rule).Result, scap.Unknown), Title: rule.Title, Severity: rule.Severity, STIGIDs: rule.STIGIDs}
 		if rule.SID != 0 {
 			c.SIDs = []sid.SID{rule.SID}
 		}
@@ -79,12 +86,12 @@ func (b *builder) changes() {
 			b.out.Met++
 		}
 		if c.Action != "" {
-			b.out.Changes = append(b.out.Changes, c)
+			b.out.Changes = append(b.out.Changes, new(c))
 		}
 	}
 	// Conditional fixes are a precaution against what other fixes do.
 	if !b.out.HasWork() {
-		b.out.Changes = slices.DeleteFunc(b.out.Changes, func(c plan.Change) bool { return c.Action == plan.Conditional })
+		b.out.Changes = slices.DeleteFunc(b.out.Changes, func(c *plan.Change) bool { return c.Action == plan.Conditional })
 	}
 }
 
@@ -102,7 +109,7 @@ func (b *builder) decideBlind(rule *config.Rule, c *plan.Change) {
 	}
 }
 
-func (b *builder) decide(rule *config.Rule, result state.Result, c *plan.Change) {
+func (b *builder) decide(rule *config.Rule, result *state.Result, c *plan.Change) {
 	open := result.Result == scap.Fail || result.Result.Undecided()
 	if result.Result == scap.Fail {
 		c.Criteria = result.Criteria
@@ -123,7 +130,7 @@ func (b *builder) decide(rule *config.Rule, result state.Result, c *plan.Change)
 	}
 }
 
-func (b *builder) decideUnjudged(rule *config.Rule, result state.Result, c *plan.Change) {
+func (b *builder) decideUnjudged(rule *config.Rule, result *state.Result, c *plan.Change) {
 	c.Action = plan.Manual
 	switch attest := rule.Attest; {
 	case attest == nil:
@@ -166,7 +173,7 @@ func (b *builder) decideJudged(rule *config.Rule, c *plan.Change) {
 		return
 	case !b.exact || b.rehearsed[rule.ID] != nil || b.rehearsal.Offered[rule.ID] == "" || slices.Contains(b.rehearsal.Unforeseen, rule.ID):
 		c.Action = plan.Conditional
-	case b.target.IsImage() && b.results[rule.ID].Unbooted: // no rehearsal can tell whether it begins to fail
+	case b.target.IsImage() && b.result(rule).Unbooted: // no rehearsal can tell whether it begins to fail
 		c.Action = plan.Conditional
 	default:
 		return
@@ -195,7 +202,7 @@ func (b *builder) metByOthers() {
 		return
 	}
 	for i := range b.out.Changes {
-		if c := &b.out.Changes[i]; c.Action == plan.Manual && slices.Contains(b.rehearsal.AlsoMet, c.Rule) {
+		if c := b.out.Changes[i]; c.Action == plan.Manual && slices.Contains(b.rehearsal.AlsoMet, c.Rule) {
 			c.Action, c.Rehearsal = plan.Fix, &state.RehearsedFix{Rule: c.Rule, Prediction: state.WillPass}
 			c.SIDs = slices.DeleteFunc(c.SIDs, func(s sid.SID) bool {
 				return slices.ContainsFunc(c.Findings, func(f sid.Finding) bool { return f.SID == s })
@@ -234,7 +241,7 @@ func (b *builder) addRehearsal(rule *config.Rule, c *plan.Change) {
 		for _, finding := range hazard.HeldItems(rule.ID, c.Rehearsal, c.Step.Accept) {
 			c.Raise(finding)
 		}
-	} else if c.Rehearsal.Prediction == state.WillFail && !b.results[rule.ID].Unbooted {
+	} else if c.Rehearsal.Prediction == state.WillFail && !b.result(rule).Unbooted {
 		b.stillFails(rule, c)
 	}
 }
@@ -243,7 +250,7 @@ func (b *builder) addRehearsal(rule *config.Rule, c *plan.Change) {
 func (b *builder) dependencies() {
 	held := map[scap.RuleID]*plan.Change{}
 	for i := range b.out.Changes {
-		c := &b.out.Changes[i]
+		c := b.out.Changes[i]
 		if c.Runs() {
 			b.holdAfter(c, held)
 		}

@@ -26,6 +26,6 @@ func (b *builder) checks() {
 	for _, rule := range b.target.Unapproved {
 		c := plan.Change{Rule: rule.ID, Verdict: scap.NotChecked, Title: rule.Title, Severity: rule.Severity, STIGIDs: rule.STIGIDs}
 		c.Hold(sid.StepNotApproved.Findingf("The approved plan was not made with this rule's check, so the check was not run."))
-		b.out.Changes = append(b.out.Changes, c)
+		b.out.Changes = append(b.out.Changes, &c)
 	}
 }

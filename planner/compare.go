@@ -38,7 +38,8 @@ func Compare(old, current *plan.Plan) Comparison {
 			c.Notes[noted[text]].Hosts = append(c.Notes[noted[text]].Hosts, host)
 		}
 	}
-	for _, p := range pairUp(old.Hosts, current.Hosts, func(h *plan.Host) string { return h.Name }) {
+	same := stepComparer()
+	for _, p := range pairUp(hostsOf(old), hostsOf(current), func(h *plan.Host) string { return h.Name }) {
 		switch {
 		case p.now == nil:
 			note(p.key, "The host is no longer in the plan.")
@@ -50,7 +51,7 @@ func Compare(old, current *plan.Plan) Comparison {
 			note(p.key, "Not compared, since one of the plans has no result for the host.")
 			c.Altered.Hosts = append(c.Altered.Hosts, *p.now)
 		default:
-			altered, notes := compareChanges(p.was, p.now)
+			altered, notes := compareChanges(p.was, p.now, same)
 			note(p.key, slices.Concat(compareSettings(p.was, p.now), notes)...)
 			if len(altered.Changes) > 0 {
 				c.Altered.Hosts = append(c.Altered.Hosts, altered)
@@ -60,7 +61,28 @@ func Compare(old, current *plan.Plan) Comparison {
 	return c
 }
 
-func compareChanges(was, now *plan.Host) (altered plan.Host, notes []string) {
+// stepComparer compares each pair of steps once, however many hosts have it.
+func stepComparer() func(a, b *plan.Step) bool {
+	known := map[[2]*plan.Step]bool{}
+	return func(a, b *plan.Step) bool {
+		same, found := known[[2]*plan.Step{a, b}]
+		if !found {
+			same = reflect.DeepEqual(a, b)
+			known[[2]*plan.Step{a, b}] = same
+		}
+		return same
+	}
+}
+
+func hostsOf(p *plan.Plan) []*plan.Host {
+	hosts := make([]*plan.Host, len(p.Hosts))
+	for i := range hosts {
+		hosts[i] = &p.Hosts[i]
+	}
+	return hosts
+}
+
+func compareChanges(was, now *plan.Host, same func(a, b *plan.Step) bool) (altered plan.Host, notes []string) {
 	altered = *now
 	altered.Changes = nil
 	var spare []scap.RuleID // these come and go by the hundred
@@ -75,18 +97,18 @@ func compareChanges(was, now *plan.Host) (altered plan.Host, notes []string) {
 		case p.was == nil:
 		case p.was.Action != p.now.Action:
 			notes = append(notes, fmt.Sprintf("%s goes from %s to %s.", p.key, p.was.Action, p.now.Action))
-		case !reflect.DeepEqual(p.was.Step, p.now.Step):
+		case !same(p.was.Step, p.now.Step):
 			notes = append(notes, fmt.Sprintf("%s has another fix, or other settings for it.", p.key))
 		case p.was.Family == p.now.Family && p.was.Waiver == p.now.Waiver && slices.Equal(p.was.SIDs, p.now.SIDs):
 			continue
 		}
-		altered.Changes = append(altered.Changes, *p.now)
+		altered.Changes = append(altered.Changes, p.now)
 	}
 	if len(spare) > 0 {
 		notes = append(notes, fmt.Sprintf("The plan no longer has a conditional fix for %s.", listRules(spare)))
 	}
 	altered.Families = slices.DeleteFunc(slices.Clone(now.Families), func(f plan.Family) bool {
-		return !slices.ContainsFunc(altered.Changes, func(c plan.Change) bool { return c.Family == f.Name })
+		return !slices.ContainsFunc(altered.Changes, func(c *plan.Change) bool { return c.Family == f.Name })
 	})
 	return altered, notes
 }
@@ -109,8 +131,8 @@ func compareSettings(was, now *plan.Host) []string {
 	return notes
 }
 
-func settingsOf(h *plan.Host) []setting {
-	settings := []setting{{"profile", h.Profile}, {"content", h.Content}, {"snapshot", cmp.Or(h.Snapshot.Name, "file")}}
+func settingsOf(h *plan.Host) []*setting {
+	settings := []*setting{{"profile", h.Profile}, {"content", h.Content}, {"snapshot", cmp.Or(h.Snapshot.Name, "file")}}
 	for _, f := range h.Families {
 		value := "wait " + f.Wait.String()
 		if f.Verify != "" {
@@ -122,13 +144,13 @@ func settingsOf(h *plan.Host) []setting {
 		if f.StopOnFailure {
 			value += ", stop on failure"
 		}
-		settings = append(settings, setting{fmt.Sprintf("family %q", f.Name), value})
+		settings = append(settings, &setting{fmt.Sprintf("family %q", f.Name), value})
 	}
 	for _, check := range h.Healthchecks {
-		settings = append(settings, setting{fmt.Sprintf("healthcheck %q", check.Name), fmt.Sprintf("%s %q within %s", check.Kind, check.Target, check.Timeout)})
+		settings = append(settings, &setting{fmt.Sprintf("healthcheck %q", check.Name), fmt.Sprintf("%s %q within %s", check.Kind, check.Target, check.Timeout)})
 	}
 	for _, command := range h.Commands {
-		settings = append(settings, setting{fmt.Sprintf("command %q", command.Purpose), fmt.Sprintf("%q", command.Script)})
+		settings = append(settings, &setting{fmt.Sprintf("command %q", command.Purpose), fmt.Sprintf("%q", command.Script)})
 	}
 	return settings
 }
@@ -139,20 +161,20 @@ type pair[T any] struct {
 }
 
 // pairUp matches two lists by key: first all of now, in order, and then what only was has.
-func pairUp[T any](was, now []T, key func(*T) string) []pair[T] {
+func pairUp[T any](was, now []*T, key func(*T) string) []pair[T] {
 	unmatched := make(map[string]*T, len(was))
-	for i := range was {
-		unmatched[key(&was[i])] = &was[i]
+	for _, old := range was {
+		unmatched[key(old)] = old
 	}
 	var pairs []pair[T]
-	for i := range now {
-		k := key(&now[i])
-		pairs = append(pairs, pair[T]{k, unmatched[k], &now[i]})
+	for _, current := range now {
+		k := key(current)
+		pairs = append(pairs, pair[T]{k, unmatched[k], current})
 		delete(unmatched, k)
 	}
-	for i := range was {
-		if k := key(&was[i]); unmatched[k] != nil {
-			pairs = append(pairs, pair[T]{k, &was[i], nil})
+	for _, old := range was {
+		if k := key(old); unmatched[k] != nil {
+			pairs = append(pairs, pair[T]{k, old, nil})
 		}
 	}
 	return pairs

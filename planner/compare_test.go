@@ -14,12 +14,12 @@ import (
 
 // reviewedPlan has one host, with the fixes a and b, and c in a family.
 func reviewedPlan() *plan.Plan {
-	change := func(rule scap.RuleID, action plan.Action, family string) plan.Change {
-		return plan.Change{Rule: rule, Action: action, Family: family, Verdict: scap.Fail, Step: &plan.Step{Rule: rule, Script: "fix"}}
+	change := func(rule scap.RuleID, action plan.Action, family string) *plan.Change {
+		return &plan.Change{Rule: rule, Action: action, Family: family, Verdict: scap.Fail, Step: &plan.Step{Rule: rule, Script: "fix"}}
 	}
 	p := &plan.Plan{Hosts: []plan.Host{{
 		Name: "web1", Status: state.OK,
-		Changes:      []plan.Change{change("a", plan.Fix, ""), change("b", plan.Fix, ""), change("c", plan.Defer, "boot")},
+		Changes:      []*plan.Change{change("a", plan.Fix, ""), change("b", plan.Fix, ""), change("c", plan.Defer, "boot")},
 		Families:     []plan.Family{{Name: "boot", Rules: []scap.RuleID{"c"}, Wait: plan.Duration(60e9)}},
 		Healthchecks: []plan.Healthcheck{{Name: "site", Kind: plan.ServiceCheck, Target: "nginx", Timeout: plan.Duration(30e9)}},
 	}}}
@@ -34,7 +34,7 @@ func TestCompare(t *testing.T) {
 	}{
 		"nothing":        {func(*plan.Host) {}, nil},
 		"other evidence": {func(h *plan.Host) { h.Changes[0].Criteria = &state.Criterion{Comment: "x"} }, nil},
-		"new rule":       {func(h *plan.Host) { h.Changes = append(h.Changes, plan.Change{Rule: "d", Action: plan.Manual}) }, []string{"d"}},
+		"new rule":       {func(h *plan.Host) { h.Changes = append(h.Changes, &plan.Change{Rule: "d", Action: plan.Manual}) }, []string{"d"}},
 		"excluded":       {func(h *plan.Host) { h.Changes = h.Changes[1:] }, []string{"a is no longer in the plan (it was: fix)."}},
 		"waived":         {func(h *plan.Host) { h.Changes[0].Action = plan.Waive }, []string{"a", "a goes from fix to waive."}},
 		"script":         {func(h *plan.Host) { h.Changes[1].Step.Script = "other" }, []string{"b", "b has another fix, or other settings for it."}},

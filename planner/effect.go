@@ -31,30 +31,38 @@ func (p *Planner) Wants(rules []*config.Rule) map[scap.RuleID][]edit.Edit {
 }
 
 // beyondFix reports whether the rule is not in effect, and its fix is not known to change that.
-func (p *Planner) beyondFix(rule *config.Rule, result state.Result) bool {
+func (p *Planner) beyondFix(rule *config.Rule, result *state.Result) bool {
 	step := p.fix(rule).step
 	return result.InEffect != nil && !*result.InEffect && (result.Needs != state.NeedsFix || step == nil || len(step.Edits) == 0)
 }
 
 // ineffectiveAsFailing returns the host as it is planned for: a rule that is not in effect fails, with the reason as its evidence.
-func ineffectiveAsFailing(scanned *state.Host) *state.Host {
+func (p *Planner) ineffectiveAsFailing(scanned *state.Host) *state.Host {
 	host := *scanned
 	host.Results = slices.Clone(host.Results)
-	for i := range host.Results {
-		if r := &host.Results[i]; r.Ineffective() {
-			r.Result, r.Criteria = scap.Fail, &state.Criterion{Truth: state.False, Comment: r.Reason}
+	for i, r := range host.Results {
+		if r.Ineffective() {
+			host.Results[i] = p.failing(r)
 		}
 	}
 	return &host
 }
 
+// failing is worked out once for the hosts that share a result, so that they share their change too.
+func (p *Planner) failing(r *state.Result) *state.Result {
+	failing := *r
+	failing.Result, failing.Criteria = scap.Fail, &state.Criterion{Truth: state.False, Comment: r.Reason}
+	shared, _ := p.ineffective.LoadOrStore(r, &failing)
+	return shared.(*state.Result)
+}
+
 // fix is the Planner's, but on this host a rule has none if that would change nothing.
 func (b *builder) fix(rule *config.Rule) *fix {
-	if _, known := b.results[rule.ID]; known && rule.Installs() && b.results[rule.ID].Needs != state.NeedsBoot {
+	if _, known := b.results[rule.ID]; known && rule.Installs() && b.result(rule).Needs != state.NeedsBoot {
 		return b.fixOn(b.scanned, rule)
 	}
-	if b.beyondFix(rule, b.results[rule.ID]) {
-		return &fix{missing: sid.FixMissing.Findingf("The rule %s. Its fix would not change that.", b.results[rule.ID].Reason)}
+	if b.beyondFix(rule, b.result(rule)) {
+		return &fix{missing: sid.FixMissing.Findingf("The rule %s. Its fix would not change that.", b.result(rule).Reason)}
 	}
 	return b.Planner.fix(rule)
 }

@@ -13,7 +13,7 @@ import (
 // families defers each fix that needs a reboot to its family, and holds those that have none that may reboot.
 func (b *builder) families() {
 	for i := range b.out.Changes {
-		c := &b.out.Changes[i]
+		c := b.out.Changes[i]
 		c.Boot = c.Runs() && b.bearsOnBoot(c)
 	}
 	if !b.target.NoReboot {
@@ -21,7 +21,7 @@ func (b *builder) families() {
 	}
 	members := map[*config.Family][]*plan.Change{}
 	for i := range b.out.Changes {
-		c := &b.out.Changes[i]
+		c := b.out.Changes[i]
 		// Updates go a family at a time, with or without reboots.
 		if !c.Runs() || b.target.NoReboot && c.Step.Update() == nil {
 			continue

@@ -3,8 +3,10 @@
 package planner
 
 import (
+	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"remedy/config"
@@ -43,7 +45,7 @@ func (t Target) Narrowed() bool { return len(t.Selected) < len(t.Rules) }
 func (t Target) IsImage() bool { return t.Image || t.Root != "" }
 
 // Actionable returns the results as the target's fixes go by them.
-func (t Target) Actionable(results []state.Result) []state.Result {
+func (t Target) Actionable(results []*state.Result) []*state.Result {
 	if t.IsImage() {
 		return state.AsImage(results)
 	}
@@ -63,13 +65,14 @@ func (t Target) RuleIDs() []scap.RuleID {
 type Planner struct {
 	today time.Time
 
-	mu    sync.Mutex
-	fixes map[*config.Rule]*fix
+	mu          sync.Mutex
+	fixes       sync.Map // of *fix, by *config.Rule
+	ineffective sync.Map // of *state.Result, by the same
 }
 
 // New returns a Planner that judges the expiry of waivers and attestations as of today.
 func New(today time.Time) *Planner {
-	return &Planner{today: today, fixes: map[*config.Rule]*fix{}}
+	return &Planner{today: today}
 }
 
 // Build plans the targets from the state.
@@ -79,9 +82,20 @@ func (p *Planner) Build(targets []Target, st *state.State) *plan.Plan {
 		scanned[st.Hosts[i].Name] = &st.Hosts[i]
 	}
 	built := &plan.Plan{Hosts: make([]plan.Host, len(targets))}
-	for i, target := range targets {
-		built.Hosts[i] = p.host(target, scanned[target.Name])
+	var workers sync.WaitGroup
+	var sharing sync.Mutex
+	alike, next := plan.Alike{}, atomic.Int64{}
+	for range min(len(targets), runtime.GOMAXPROCS(0)) {
+		workers.Go(func() {
+			for i := int(next.Add(1)) - 1; i < len(targets); i = int(next.Add(1)) - 1 {
+				built.Hosts[i] = p.host(targets[i], scanned[targets[i].Name])
+				sharing.Lock()
+				alike.Share(built.Hosts[i].Changes)
+				sharing.Unlock()
+			}
+		})
 	}
+	workers.Wait()
 	built.Seal()
 	return built
 }
@@ -106,7 +120,7 @@ func (p *Planner) host(target Target, scanned *state.Host) plan.Host {
 
 	target.NoReboot = target.NoReboot || target.IsImage()
 	h.NoReboot, h.Unbooted = target.NoReboot, scanned.Facts.Unbooted
-	scanned = ineffectiveAsFailing(scanned)
+	scanned = p.ineffectiveAsFailing(scanned)
 	scanned.Results = target.Actionable(scanned.Results)
 	b := newBuilder(p, target, scanned, &h)
 	b.checks()

@@ -51,10 +51,10 @@ func scanned(target Target, failing string, fixes ...*state.RehearsedFix) *state
 		if slices.Contains(strings.Fields(failing), string(rule.ID)) {
 			verdict = scap.Fail
 		}
-		host.Results = append(host.Results, state.Result{Rule: rule.ID, Result: verdict, Check: rule.CheckDigest.Short()})
+		host.Results = append(host.Results, &state.Result{Rule: rule.ID, Result: verdict, Check: rule.CheckDigest.Short()})
 	}
 	if fixes != nil {
-		_, offered := New(today()).Candidates(target, host.Results)
+		_, offered := New(today()).Candidates(target, &host)
 		host.Rehearsal = &state.Rehearsal{Offered: offered, Fixes: fixes}
 	}
 	return &state.State{Hosts: []state.Host{host}}

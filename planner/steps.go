@@ -29,12 +29,17 @@ type fix struct {
 }
 
 func (p *Planner) fix(rule *config.Rule) *fix {
+	if known, found := p.fixes.Load(rule); found {
+		return known.(*fix)
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.fixes[rule] == nil {
-		p.fixes[rule] = p.chooseFix(rule)
+	known, found := p.fixes.Load(rule)
+	if !found {
+		known = p.chooseFix(rule)
+		p.fixes.Store(rule, known)
 	}
-	return p.fixes[rule]
+	return known.(*fix)
 }
 
 // chooseFix takes the site's fix, else the library's, else the content's.

@@ -51,7 +51,7 @@ func rehearsable(step *plan.Step) bool { return step.Update() == nil || !step.Up
 // markUpdates says what each family's updates do, and holds those that could not be taken back.
 func (b *builder) markUpdates() {
 	for i := range b.out.Changes {
-		c := &b.out.Changes[i]
+		c := b.out.Changes[i]
 		rule := b.target.Rule(c.Rule)
 		if !b.target.JudgedByUpdates(rule) || b.scanned.Updates == nil || slices.Contains(b.rescan, c.Rule) {
 			continue
@@ -78,11 +78,11 @@ func (b *builder) markUpdates() {
 // rebootForUpdates has the updates that bear on the boot tried by a reboot of their own, if the run reboots anyway.
 // A later family's undo could not reach them.
 func (b *builder) rebootForUpdates() {
-	if !slices.ContainsFunc(b.out.Changes, func(c plan.Change) bool { return c.Action == plan.Fix && c.Runs() && c.Step.NeedsReboot }) {
+	if !slices.ContainsFunc(b.out.Changes, func(c *plan.Change) bool { return c.Action == plan.Fix && c.Runs() && c.Step.NeedsReboot }) {
 		return
 	}
 	for i := range b.out.Changes {
-		if c := &b.out.Changes[i]; c.Boot && c.IsLiveUpdate() && (b.hasTrial(b.target.Rule(c.Rule).Family) || b.hasSnapshot()) {
+		if c := b.out.Changes[i]; c.Boot && c.IsLiveUpdate() && (b.hasTrial(b.target.Rule(c.Rule).Family) || b.hasSnapshot()) {
 			c.Step.NeedsReboot, c.Updates.Reboot = true, "it changes how the host boots, which a later reboot would else try unprotected"
 		}
 	}

@@ -38,7 +38,7 @@ func (p *Planner) JudgeUpdates(target Target, host *state.Host, feed []state.Adv
 		host.Findings = append(host.Findings, sid.UpdatesUnknown.Findingf("More updates may be pending than are listed. %s", strings.Join(unknown, " ")))
 	}
 	for i := range host.Results {
-		result := &host.Results[i]
+		result := host.Results[i]
 		switch rule := target.Rule(result.Rule); {
 		case !target.JudgedByUpdates(rule) || result.Result == scap.NotApplicable:
 		case rule.Installs() && host.Updates == nil:

@@ -51,7 +51,7 @@ func TestWithinPlansAndRehearsesOnlyWhatWasApproved(t *testing.T) {
 			}
 			now := Within([]Target{siteTarget(t, map[scap.RuleID]string{"a": tc.extra["a"], "b": after}, tc.blocks)}, approved)[0]
 			st := scanned(now, tc.failsNow)
-			steps, _ := New(today()).Candidates(now, st.Hosts[0].Results)
+			steps, _ := New(today()).Candidates(now, &st.Hosts[0])
 			var rehearsed []scap.RuleID
 			for _, step := range steps {
 				rehearsed = append(rehearsed, step.Rule)

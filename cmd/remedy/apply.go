@@ -173,7 +173,7 @@ func (c *applyCall) carryOut(ctx context.Context, p *plan.Plan) error {
 		c.status = c.status.worse(statusOf(applied.Outcome))
 	}
 	c.reporter.clear()
-	err := saveIf(c.out, st.Write)
+	err := saveIf(c.out, st.Save)
 	if !c.reporter.json {
 		err = errors.Join(err, view.Applied(c.stdout, hosts, c.style(c.stdout)))
 	}

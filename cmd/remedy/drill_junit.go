@@ -24,7 +24,7 @@ func writeDrillJUnit(w io.Writer, results []drill.Result, coverage *drill.Covera
 			c.Outcome = report.Failed
 		default:
 		}
-		drills.Cases = append(drills.Cases, c)
+		drills.Cases = append(drills.Cases, &c)
 	}
 	suites := []report.Suite{drills}
 	if coverage != nil {
@@ -43,10 +43,10 @@ func coverageSuite(coverage drill.Coverage) report.Suite {
 		if len(row.By) == 0 {
 			c.Outcome, c.Message = report.Failed, "no passing drill"
 		}
-		suite.Cases = append(suite.Cases, c)
+		suite.Cases = append(suite.Cases, &c)
 	}
 	for _, stray := range coverage.Strays {
-		suite.Cases = append(suite.Cases, report.Case{
+		suite.Cases = append(suite.Cases, &report.Case{
 			Name: fmt.Sprintf("SID %d", stray.SID), Outcome: report.Failed, Message: "undeclared, but emitted by " + stray.By,
 		})
 	}

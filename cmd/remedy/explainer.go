@@ -146,7 +146,7 @@ func (x *explainer) merged(e *view.Explanation) *view.Explanation {
 }
 
 func verdictOn(host *state.Host, rule *config.Rule) view.HostVerdict {
-	i := slices.IndexFunc(host.Results, func(r state.Result) bool { return r.Rule == rule.ID })
+	i := slices.IndexFunc(host.Results, func(r *state.Result) bool { return r.Rule == rule.ID })
 	switch {
 	case host.Status != state.OK:
 		return view.HostVerdict{Reason: "The host was not scanned."}

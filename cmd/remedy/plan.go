@@ -64,7 +64,7 @@ func (a *app) planCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if err := errors.Join(saveIf(*out, p.Write), a.showPlan(a.stdout, p, look)); err != nil {
+		if err := errors.Join(saveIf(*out, p.Save), a.showPlan(a.stdout, p, look)); err != nil {
 			return err
 		}
 		status := exitDone

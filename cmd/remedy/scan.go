@@ -34,7 +34,7 @@ func (a *app) scanCommand() *cobra.Command {
 		opts.FullEvidence = *out != "" // Reports are made from a saved state, and show what a pass found too.
 		st := f.gather(cmd.Context(), opts)
 		look := view.StateOptions{Label: f.label, All: len(sel.rules) > 0}
-		if err := errors.Join(saveIf(*out, st.Write), a.showState(st, *format, look)); err != nil {
+		if err := errors.Join(saveIf(*out, st.Save), a.showState(st, *format, look)); err != nil {
 			return err
 		}
 		status := exitDone
@@ -52,8 +52,8 @@ func (a *app) scanCommand() *cobra.Command {
 	return cmd
 }
 
-func anyOpen(p *planner.Planner, target planner.Target, results []state.Result) bool {
-	return slices.ContainsFunc(results, func(r state.Result) bool {
+func anyOpen(p *planner.Planner, target planner.Target, results []*state.Result) bool {
+	return slices.ContainsFunc(results, func(r *state.Result) bool {
 		return (r.Verdict() == scap.Fail || r.Result == scap.Error || r.Result == scap.Unknown) && !p.Waived(target.Rule(r.Rule))
 	})
 }

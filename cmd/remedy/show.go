@@ -74,7 +74,7 @@ func (x *excerpt) narrowPlan(p *plan.Plan) (err error) {
 	}
 	for i := range p.Hosts {
 		h := &p.Hosts[i]
-		h.Changes = slices.DeleteFunc(h.Changes, func(c plan.Change) bool { return !x.hasRule(c.Rule) })
+		h.Changes = slices.DeleteFunc(h.Changes, func(c *plan.Change) bool { return !x.hasRule(c.Rule) })
 		otherFamily := func(u state.Update) bool { return !x.hasRule(scap.RuleID("updates_" + u.Family)) }
 		h.Updates, h.UpdatesLeft = slices.DeleteFunc(h.Updates, otherFamily), slices.DeleteFunc(h.UpdatesLeft, otherFamily)
 		h.Affected = slices.DeleteFunc(h.Affected, func(a plan.Affected) bool { return !slices.ContainsFunc(a.Rules, x.hasRule) })
@@ -90,7 +90,7 @@ func (x *excerpt) narrowState(st *state.State) (err error) {
 	}
 	for i := range st.Hosts {
 		h := &st.Hosts[i]
-		h.Results = slices.DeleteFunc(h.Results, func(r state.Result) bool { return !x.hasRule(r.Rule) })
+		h.Results = slices.DeleteFunc(h.Results, func(r *state.Result) bool { return !x.hasRule(r.Rule) })
 	}
 	st.Hosts = slices.DeleteFunc(st.Hosts, func(h state.Host) bool { return len(h.Results) == 0 })
 	return x.checkLeft(len(st.Hosts))

@@ -58,7 +58,7 @@ type RuleCheck struct {
 	ID   RuleID
 	Role Role
 	// Pinned says that the rule is about updates. It has no Check, and is judged by the versions that a plan has pinned.
-	Pinned bool
+	Pinned bool `json:",omitempty"`
 	// Platforms has a list for the rule and for each group around it that names any.
 	// The rule applies if, in every list, at least one platform holds.
 	Platforms [][]PlatformID

@@ -125,7 +125,11 @@ func Decompress(data []byte) ([]byte, error) {
 		// Vendors publish their feeds so, and one core takes longer over that than over all the rest.
 		ctx, stop := context.WithCancel(context.Background())
 		defer stop()
-		return ReadLimited(pbzip2.NewReader(ctx, bytes.NewReader(data)), 0)
+		plain, err := ReadLimited(pbzip2.NewReader(ctx, bytes.NewReader(data)), 0)
+		if err != nil && !errors.Is(err, ErrTooLarge) {
+			err = fmt.Errorf("%w, or is damaged: %w", ErrTruncated, err)
+		}
+		return plain, err
 	case starts("\xfd7zXZ"):
 		r, err := xz.NewReader(bytes.NewReader(data))
 		if err != nil {

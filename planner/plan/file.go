@@ -1,6 +1,11 @@
 package plan
 
 import (
+	"bytes"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -12,21 +17,21 @@ import (
 	"remedy/planner/state"
 )
 
-// FormatVersion is the version of the plan files that Write makes.
-const FormatVersion = 1
-
-type file struct {
+// file has Hosts as they are read, or as they are written.
+type file[Hosts any] struct {
 	state.Header
 	Digest    scap.Digest                     `json:"digest"`
-	Hosts     []fileHost                      `json:"hosts"`
+	Common    state.Common                    `json:"common,omitempty"`
+	Hosts     Hosts                           `json:"hosts"`
 	Steps     state.Table[Step]               `json:"steps,omitempty"`
 	Criteria  state.Table[state.Criterion]    `json:"criteria,omitempty"`
 	Rehearsed state.Table[state.RehearsedFix] `json:"rehearsed_fixes,omitempty"`
 }
 
+// fileHost has the changes last. Digests depend on that.
 type fileHost struct {
 	Host
-	Changes []fileChange `json:"changes"`
+	Changes []*Change `json:"changes"`
 }
 
 type fileChange struct {
@@ -36,77 +41,101 @@ type fileChange struct {
 	RehearsalRef state.Ref `json:"rehearsal_ref,omitempty"`
 }
 
-// packer turns hosts into their form in a file, and gathers what they share.
-type packer struct {
+// tables gathers what changes share.
+type tables struct {
 	steps     *state.Interner[Step]
 	criteria  *state.Interner[state.Criterion]
 	rehearsed *state.Interner[state.RehearsedFix]
 }
 
-func newPacker() packer {
-	return packer{state.NewInterner[Step](), state.NewInterner[state.Criterion](), state.NewInterner[state.RehearsedFix]()}
+func newTables() tables {
+	return tables{state.NewInterner[Step](), state.NewInterner[state.Criterion](), state.NewInterner[state.RehearsedFix]()}
 }
 
-func (p packer) pack(h Host) fileHost {
-	packed := fileHost{Host: h, Changes: make([]fileChange, len(h.Changes))}
-	for i, c := range h.Changes {
-		if c.SIDs == nil {
-			c.SIDs = []sid.SID{}
-		}
-		packed.Changes[i] = fileChange{c, p.steps.Put(c.Step), p.criteria.Put(c.Criteria), p.rehearsed.Put(c.Rehearsal)}
+func (t tables) stored(c *Change) fileChange {
+	stored := fileChange{*c, t.steps.Put(c.Step), t.criteria.Put(c.Criteria), t.rehearsed.Put(c.Rehearsal)}
+	if stored.SIDs == nil {
+		stored.SIDs = []sid.SID{}
 	}
-	return packed
+	return stored
 }
 
-// Seal sets the plan's digest. References are digests themselves, so it covers scripts and diffs too.
+// texts gives each change as a file has it, and encodes one that hosts share once.
+func texts() func(*Change) []byte {
+	t, known := newTables(), map[*Change][]byte{}
+	return func(c *Change) []byte {
+		if known[c] == nil {
+			known[c] = state.Marshal(new(t.stored(c)))
+		}
+		return known[c]
+	}
+}
+
+// opening is a host as a plain file has it, up to its first change.
+func opening(h Host) []byte {
+	return bytes.TrimSuffix(state.Marshal(&fileHost{Host: h, Changes: []*Change{}}), []byte("]}"))
+}
+
+// Seal sets the plan's digest, which is over its hosts as a plain file has them, a line each. References are digests
+// themselves, so it covers scripts and diffs too.
 func (p *Plan) Seal() {
-	sum, packer := sha256.New(), newPacker()
+	// Encoding a host takes about as long as hashing it, so the two go on side by side.
+	openings := make(chan []byte, 64)
+	go func() {
+		for _, h := range p.Hosts {
+			openings <- opening(h)
+		}
+	}()
+	sum, textOf := sha256.New(), texts()
+	var line []byte
 	for _, h := range p.Hosts {
-		packed := packer.pack(h)
-		// Plain data always encodes, and a hash takes any write.
-		_ = state.Encode(sum, &packed)
+		line = append(line[:0], <-openings...)
+		for i, c := range h.Changes {
+			line = append(append(line, ","[:min(i, 1)]...), textOf(c)...)
+		}
+		line = append(line, "]}\n"...)
+		sum.Write(line)
 	}
 	p.Digest = scap.Digest(hex.EncodeToString(sum.Sum(nil)))
 }
 
-// Write saves the plan as JSON.
-func (p *Plan) Write(w io.Writer) error {
-	packer := newPacker()
-	hosts := make([]fileHost, len(p.Hosts))
-	for i, h := range p.Hosts {
-		hosts[i] = packer.pack(h)
-	}
-	header := state.Header{FormatVersion: FormatVersion, Kind: state.PlanKind}
-	return state.Encode(w, &file{header, p.Digest, hosts, packer.steps.Table, packer.criteria.Table, packer.rehearsed.Table})
+// Save writes the plan for a file, which is compact for a large fleet.
+func (p *Plan) Save(w io.Writer) error {
+	return p.write(w, state.NewPacker(len(p.Hosts) > state.MostPlainHosts))
 }
 
-// Read loads a plan that Write saved, and refuses one that was altered since.
+// Write writes the plan with each host whole.
+func (p *Plan) Write(w io.Writer) error { return p.write(w, state.NewPacker(false)) }
+
+func (p *Plan) write(w io.Writer, packer *state.Packer) error {
+	t := newTables()
+	lists := json.WithMarshalers(json.JoinMarshalers(
+		state.PackShared(packer, t.stored), state.PackList[Affected](packer), state.PackList[state.Update](packer), state.PackList[Family](packer),
+		state.PackList[sid.Finding](packer), state.PackMap[map[string]scap.Digest](packer), state.PackMap[map[scap.RuleID]scap.Digest](packer),
+	))
+	hosts := packer.Hosts(len(p.Hosts), func(i int) jsontext.Value { return state.Marshal(&fileHost{p.Hosts[i], p.Hosts[i].Changes}, lists) })
+	header := state.Header{FormatVersion: packer.Version(), Kind: state.PlanKind}
+	return state.Encode(w, &file[state.Streamed]{header, p.Digest, packer.Common, hosts, t.steps.Table, t.criteria.Table, t.rehearsed.Table})
+}
+
+// Read loads a plan that Save or Write wrote, and refuses one that was altered since. Its hosts share what they have in
+// common, which must not be changed.
 func Read(r io.Reader) (*Plan, error) {
-	var f file
-	if err := state.Decode(r, &f); err != nil {
+	var f file[[]Host]
+	var changes []*fileChange
+	common := &f.Common
+	err := state.Decode(r, &f, json.WithUnmarshalers(json.JoinUnmarshalers(
+		state.UnpackShared(common, func(c *fileChange) *Change {
+			changes = append(changes, c)
+			return &c.Change
+		}),
+		state.UnpackList[Affected](common), state.UnpackList[state.Update](common), state.UnpackList[Family](common),
+		state.UnpackList[sid.Finding](common), state.UnpackMap[map[string]scap.Digest](common), state.UnpackMap[map[scap.RuleID]scap.Digest](common),
+	)))
+	if err := f.Check(err, state.PlanKind); err != nil {
 		return nil, err
 	}
-	if err := f.Expect(state.PlanKind, FormatVersion); err != nil {
-		return nil, err
-	}
-	p := &Plan{Hosts: make([]Host, len(f.Hosts))}
-	for i, packed := range f.Hosts {
-		var err error
-		p.Hosts[i], err = f.unpack(packed)
-		if err != nil {
-			return nil, fmt.Errorf("host %q: %w", packed.Name, err)
-		}
-	}
-	p.Seal()
-	if p.Digest != f.Digest {
-		return nil, errors.New("the plan does not match its digest: it was edited or damaged after remedy wrote it")
-	}
-	return p, nil
-}
-
-func (f *file) unpack(packed fileHost) (Host, error) {
-	h := packed.Host
-	for _, c := range packed.Changes {
+	for _, c := range changes {
 		err := errors.Join(
 			f.Steps.Resolve(&c.StepRef, &c.Step),
 			f.Criteria.Resolve(&c.CriteriaRef, &c.Criteria),
@@ -114,14 +143,18 @@ func (f *file) unpack(packed fileHost) (Host, error) {
 			c.Action.validate(),
 		)
 		if err != nil {
-			return Host{}, fmt.Errorf("rule %q: %w", c.Rule, err)
+			return nil, fmt.Errorf("rule %q: %w", c.Rule, err)
 		}
 		if len(c.SIDs) == 0 {
 			c.SIDs = nil
 		}
-		h.Changes = append(h.Changes, c.Change)
 	}
-	return h, nil
+	p := &Plan{Hosts: f.Hosts}
+	p.Seal()
+	if p.Digest != f.Digest {
+		return nil, errors.New("the plan does not match its digest: it was edited or damaged after remedy wrote it")
+	}
+	return p, nil
 }
 
 func (a Action) validate() error {

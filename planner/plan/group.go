@@ -1,9 +1,9 @@
 package plan
 
 import (
+	"cmp"
 	"crypto/sha256"
-
-	"remedy/planner/state"
+	"encoding/binary"
 )
 
 // Group is hosts whose plans read the same.
@@ -16,13 +16,21 @@ type Group struct {
 // Groups gathers like hosts, in the order of each group's first.
 func (p *Plan) Groups() []Group {
 	var groups []Group
-	index, packer := map[string]int{}, newPacker()
-	for i := range p.Hosts {
-		packed := packer.pack(p.Hosts[i])
-		packed.Name, packed.Basis = "", Basis{}
-		sum := sha256.New()
-		_ = state.Encode(sum, &packed) // plain data always encodes, and a hash takes any write
-		key := string(sum.Sum(nil))
+	index, textOf := map[string]int{}, texts()
+	numbers, byText := map[*Change]uint32{}, map[string]uint32{}
+	for i, h := range p.Hosts {
+		h.Name, h.Basis = "", Basis{}
+		whole := opening(h)
+		for _, c := range h.Changes {
+			if numbers[c] == 0 {
+				text := string(textOf(c))
+				byText[text] = cmp.Or(byText[text], uint32(len(byText)+1))
+				numbers[c] = byText[text]
+			}
+			whole = binary.LittleEndian.AppendUint32(whole, numbers[c])
+		}
+		sum := sha256.Sum256(whole)
+		key := string(sum[:])
 		at, known := index[key]
 		if !known {
 			at, index[key] = len(groups), len(groups)

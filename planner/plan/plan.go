@@ -41,7 +41,7 @@ type Host struct {
 	// Met counts the rules that pass or do not apply.
 	Met int `json:"met"`
 	// Changes are in the order in which their fixes run.
-	Changes      []Change      `json:"changes"`
+	Changes      []*Change     `json:"changes"`
 	Families     []Family      `json:"families,omitempty"`
 	Healthchecks []Healthcheck `json:"healthchecks,omitempty"`
 	Snapshot     Snapshot      `json:"snapshot,omitzero"`
@@ -230,7 +230,7 @@ func (h *Host) Family(name string) *Family {
 func (h *Host) Change(rule scap.RuleID) *Change {
 	for i := range h.Changes {
 		if h.Changes[i].Rule == rule {
-			return &h.Changes[i]
+			return h.Changes[i]
 		}
 	}
 	return nil
@@ -238,5 +238,5 @@ func (h *Host) Change(rule scap.RuleID) *Change {
 
 // HasWork reports whether an apply would start on the host.
 func (h *Host) HasWork() bool {
-	return slices.ContainsFunc(h.Changes, func(c Change) bool { return c.Runs() && c.Expected() })
+	return slices.ContainsFunc(h.Changes, func(c *Change) bool { return c.Runs() && c.Expected() })
 }

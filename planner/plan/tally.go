@@ -25,7 +25,7 @@ func Count(hosts ...Host) Tally {
 	for _, h := range hosts {
 		rebooting := map[string]bool{}
 		for i := range h.Changes {
-			c := &h.Changes[i]
+			c := h.Changes[i]
 			*by[c.Action]++
 			if slices.Contains(c.SIDs, sid.RescanNeeded) {
 				t.Rescan++

@@ -80,7 +80,7 @@ func Compare(before, after *State) Drift {
 }
 
 func compareHost(name string, before, after Host) HostDrift {
-	h := HostDrift{Name: name, From: before.Status, To: after.Status, Failing: VerdictsOf(after.Results).Count(scap.Fail), Rules: []RuleDrift{}}
+	h := HostDrift{Name: name, From: before.Status, To: after.Status, Failing: after.Count(scap.Fail), Rules: []RuleDrift{}}
 	if after.Problem != nil {
 		h.Problem = after.Problem.Error()
 	}
@@ -98,14 +98,18 @@ func compareHost(name string, before, after Host) HostDrift {
 	return h
 }
 
-func compareRules(before, after []Result) []RuleDrift {
-	unseen := make(map[scap.RuleID]Result, len(before))
+func compareRules(before, after []*Result) []RuleDrift {
+	rules := []RuleDrift{}
+	// Most rules stand at the same place in both scans, and need no index.
+	for len(before) > 0 && len(after) > 0 && before[0].Rule == after[0].Rule && before[0].Verdict() == after[0].Verdict() {
+		before, after = before[1:], after[1:]
+	}
+	unseen := make(map[scap.RuleID]*Result, len(before))
 	for _, r := range before {
 		unseen[r.Rule] = r
 	}
-	rules := []RuleDrift{}
 	for _, now := range after {
-		was := unseen[now.Rule]
+		was := cmp.Or(unseen[now.Rule], &Result{})
 		delete(unseen, now.Rule)
 		if was.Verdict() == now.Verdict() {
 			continue

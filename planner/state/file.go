@@ -1,6 +1,11 @@
 package state
 
 import (
+	"remedy/config/scap"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"cmp"
 	"errors"
 	"fmt"
@@ -8,27 +13,34 @@ import (
 	"slices"
 )
 
-// FormatVersion is the version of the state files that Write makes.
-const FormatVersion = 1
-
-type file struct {
+// file has Hosts as they are read, or as they are written.
+type file[Hosts any] struct {
 	Header
-	Hosts    []Host              `json:"hosts"`
+	Common   Common              `json:"common,omitempty"`
+	Hosts    Hosts               `json:"hosts"`
 	Criteria Table[Criterion]    `json:"criteria,omitempty"`
 	Fixes    Table[RehearsedFix] `json:"rehearsed_fixes,omitempty"`
 }
 
-// Write saves the state as JSON.
-func (s *State) Write(w io.Writer) error {
+// Save writes the state for a file, which is compact for a large fleet.
+func (s *State) Save(w io.Writer) error { return s.write(w, NewPacker(len(s.Hosts) > MostPlainHosts)) }
+
+// Write writes the state with each host whole.
+func (s *State) Write(w io.Writer) error { return s.write(w, NewPacker(false)) }
+
+func (s *State) write(w io.Writer, p *Packer) error {
 	criteria, fixes := NewInterner[Criterion](), NewInterner[RehearsedFix]()
-	hosts := append([]Host{}, s.Hosts...)
-	for i := range hosts {
-		h := &hosts[i]
-		h.Results = append([]Result{}, h.Results...)
-		for j := range h.Results {
-			r := &h.Results[j]
-			r.CriteriaRef, r.Criteria = criteria.Put(r.Criteria), nil
-		}
+	lists := json.WithMarshalers(json.JoinMarshalers(
+		PackShared(p, func(r *Result) Result {
+			stored := *r
+			stored.CriteriaRef, stored.Criteria = criteria.Put(r.Criteria), nil
+			return stored
+		}),
+		PackList[Ref](p), PackList[Update](p), PackList[Advisory](p), PackMap[map[string]scap.Digest](p), PackMap[map[scap.RuleID]string](p),
+		PackMap[Verdicts](p),
+	))
+	hosts := p.Hosts(len(s.Hosts), func(i int) jsontext.Value {
+		h := s.Hosts[i]
 		if h.Rehearsal != nil {
 			packed := *h.Rehearsal
 			for _, fix := range packed.Fixes {
@@ -36,47 +48,55 @@ func (s *State) Write(w io.Writer) error {
 			}
 			packed.Fixes, h.Rehearsal = nil, &packed
 		}
-	}
-	return Encode(w, &file{Header{FormatVersion, StateKind}, hosts, criteria.Table, fixes.Table})
+		return Marshal(&h, lists)
+	})
+	return Encode(w, &file[Streamed]{Header{p.Version(), StateKind}, p.Common, hosts, criteria.Table, fixes.Table})
 }
 
-// Read loads a state that Write saved.
+// Read loads a state that Save or Write wrote. Its hosts share what they have in common, which must not be changed.
 func Read(r io.Reader) (*State, error) {
-	var f file
-	if err := Decode(r, &f); err != nil {
+	var f file[[]Host]
+	var results []*Result
+	c := &f.Common
+	err := Decode(r, &f, json.WithUnmarshalers(json.JoinUnmarshalers(
+		UnpackShared(c, func(r *Result) *Result {
+			results = append(results, r)
+			return r
+		}),
+		UnpackList[Ref](c), UnpackList[Update](c), UnpackList[Advisory](c), UnpackMap[map[string]scap.Digest](c), UnpackMap[map[scap.RuleID]string](c),
+		UnpackMap[Verdicts](c),
+	)))
+	if err := f.Check(err, StateKind); err != nil {
 		return nil, err
 	}
-	if err := f.Expect(StateKind, FormatVersion); err != nil {
-		return nil, err
+	for _, r := range results {
+		err := f.Criteria.Resolve(&r.CriteriaRef, &r.Criteria)
+		if !r.Result.Valid() {
+			err = fmt.Errorf("rule %q: %q is not an XCCDF result", r.Rule, r.Result)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("host %q: %w", f.Hosts[slices.IndexFunc(f.Hosts, func(h Host) bool { return slices.Contains(h.Results, r) })].Name, err)
+		}
 	}
 	for i := range f.Hosts {
-		if err := f.unpack(&f.Hosts[i]); err != nil {
+		if err := unpack(&f.Hosts[i], f.Fixes); err != nil {
 			return nil, fmt.Errorf("host %q: %w", f.Hosts[i].Name, err)
 		}
 	}
 	return &State{Hosts: f.Hosts}, nil
 }
 
-func (f *file) unpack(h *Host) error {
+func unpack(h *Host, fixes Table[RehearsedFix]) error {
 	if h.Name == "" {
 		return errors.New("it has no name")
 	}
 	h.Status = cmp.Or(h.Status, OK)
-	for i := range h.Results {
-		r := &h.Results[i]
-		if !r.Result.Valid() {
-			return fmt.Errorf("rule %q: %q is not an XCCDF result", r.Rule, r.Result)
-		}
-		if err := f.Criteria.Resolve(&r.CriteriaRef, &r.Criteria); err != nil {
-			return err
-		}
-	}
 	if h.Rehearsal == nil {
 		return nil
 	}
 	for _, ref := range h.Rehearsal.FixRefs {
 		var fix *RehearsedFix
-		if err := f.Fixes.Resolve(&ref, &fix); err != nil {
+		if err := fixes.Resolve(&ref, &fix); err != nil {
 			return err
 		}
 		h.Rehearsal.Fixes = append(h.Rehearsal.Fixes, fix)

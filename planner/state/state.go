@@ -36,7 +36,7 @@ type Host struct {
 	Profile   string       `json:"profile,omitempty"`
 	ScannedAt time.Time    `json:"scanned_at,omitzero"`
 	Facts     Facts        `json:"facts,omitzero"`
-	Results   []Result     `json:"results"`
+	Results   []*Result    `json:"results"`
 	// Findings are remarks that do not spoil the results.
 	Findings  []sid.Finding `json:"findings,omitempty"`
 	Rehearsal *Rehearsal    `json:"rehearsal,omitempty"`
@@ -86,7 +86,7 @@ type Boot struct {
 type Scan struct {
 	// WrongPlatform says that the benchmark as a whole does not apply to the host.
 	WrongPlatform bool
-	Results       []Result
+	Results       []*Result
 	// Findings are the scanner's own remarks.
 	Findings []sid.Finding
 }
@@ -137,11 +137,12 @@ func (r Result) Verdict() scap.Verdict {
 }
 
 // AsImage returns the results as an image is fixed by them: a rule that only a boot can judge counts as failing.
-func AsImage(results []Result) []Result {
+func AsImage(results []*Result) []*Result {
 	results = slices.Clone(results)
-	for i := range results {
-		if r := &results[i]; r.Unbooted && (r.Result == scap.Unknown || r.Result == scap.Error) {
-			r.Result = scap.Fail
+	for i, r := range results {
+		if r.Unbooted && (r.Result == scap.Unknown || r.Result == scap.Error) {
+			results[i] = new(*r)
+			results[i].Result = scap.Fail
 		}
 	}
 	return results
@@ -151,7 +152,7 @@ func AsImage(results []Result) []Result {
 type Verdicts map[scap.RuleID]scap.Verdict
 
 // VerdictsOf indexes the Verdict of each result by rule.
-func VerdictsOf(results []Result) Verdicts {
+func VerdictsOf(results []*Result) Verdicts {
 	verdicts := make(Verdicts, len(results))
 	for _, r := range results {
 		verdicts[r.Rule] = r.Verdict()
@@ -178,4 +179,37 @@ func (s *State) Host(name string) *Host {
 		}
 	}
 	return nil
+}
+
+// Finder returns a function that finds the result of a rule, or nil. It is fastest when asked in the order of Results.
+func (h *Host) Finder() func(scap.RuleID) *Result {
+	var index map[scap.RuleID]int
+	next := 0
+	return func(rule scap.RuleID) *Result {
+		if next >= len(h.Results) || h.Results[next].Rule != rule {
+			if index == nil {
+				index = make(map[scap.RuleID]int, len(h.Results))
+				for i, r := range h.Results {
+					index[r.Rule] = i
+				}
+			}
+			at, found := index[rule]
+			if !found {
+				return nil
+			}
+			next = at
+		}
+		next++
+		return h.Results[next-1]
+	}
+}
+
+// Count is the number of the host's rules with the verdict.
+func (h *Host) Count(verdict scap.Verdict) (n int) {
+	for _, r := range h.Results {
+		if r.Verdict() == verdict {
+			n++
+		}
+	}
+	return n
 }

@@ -76,12 +76,12 @@ func (s *session) onImage(ctx context.Context, host converge.Host) (_ converge.H
 		return run(ctx, s.imageFix(ctx, step))
 	}
 	// A fix that only a boot can judge runs once.
-	host.Check = func(ctx context.Context, rules []scap.RuleID) ([]state.Result, error) {
+	host.Check = func(ctx context.Context, rules []scap.RuleID) ([]*state.Result, error) {
 		results, err := check(ctx, rules)
 		results = state.AsImage(results)
 		for i, result := range results {
 			if result.Unbooted && ran[result.Rule] {
-				results[i] = state.Result{Rule: result.Rule, Result: scap.Unknown}
+				results[i] = &state.Result{Rule: result.Rule, Result: scap.Unknown}
 			}
 		}
 		return results, err

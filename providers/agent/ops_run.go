@@ -69,7 +69,7 @@ func (s *session) converge(ctx context.Context, work Work, emit func(scap.RuleID
 		return converge.Result{}, err
 	}
 	host := converge.Host{Run: s.runFix, RunShared: s.runShared, Batch: true, Overruled: work.Overruled}
-	host.Check = func(ctx context.Context, rules []scap.RuleID) ([]state.Result, error) {
+	host.Check = func(ctx context.Context, rules []scap.RuleID) ([]*state.Result, error) {
 		scan, err := judge.Scan(ctx, scanner.Request{Rules: rules, Pins: plan.PinsOf(work.Steps)})
 		return scan.Results, err
 	}

@@ -84,7 +84,7 @@ func (s *session) scanHost(ctx context.Context, request scanner.Request) (state.
 	request.Loaded = true
 	scan, err := judge.Scan(ctx, request)
 	for i := range scan.Results {
-		result := &scan.Results[i]
+		result := scan.Results[i]
 		redactResult(s.redactor(), result)
 		if result.Result == scap.Error {
 			slog.DebugContext(ctx, "check failed", "rule", result.Rule, "reason", result.Reason)

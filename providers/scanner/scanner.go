@@ -110,10 +110,10 @@ func (s *Scanner) Scan(ctx context.Context, request Request) (state.Scan, error)
 	p.pins = request.Pins
 	// Testing the platform may run a command of the content's, which is approved only together with some rule.
 	noneAsked := request.Rules != nil && len(request.Rules) == 0
-	scan := state.Scan{WrongPlatform: !noneAsked && p.benchmark().Result == compare.False, Results: make([]state.Result, len(rules))}
+	scan := state.Scan{WrongPlatform: !noneAsked && p.benchmark().Result == compare.False, Results: make([]*state.Result, len(rules))}
 
 	// Applicability comes first, so that the shared walk serves only rules that will be checked.
-	forEach(ctx, len(rules), func(i int) { scan.Results[i] = p.unchecked(rules[i], request.Evidence) })
+	forEach(ctx, len(rules), func(i int) { scan.Results[i] = new(p.unchecked(rules[i], request.Evidence)) })
 	var checked []*scap.RuleCheck
 	for i, rule := range rules {
 		if scan.Results[i].Result == "" {
@@ -124,10 +124,10 @@ func (s *Scanner) Scan(ctx context.Context, request Request) (state.Scan, error)
 	judge, booted := effect.New(p.ctx, request.Loaded), host.Booted()
 	forEach(ctx, len(rules), func(i int) {
 		if scan.Results[i].Result == "" {
-			scan.Results[i] = p.rule(rules[i], request.Evidence)
+			scan.Results[i] = new(p.rule(rules[i], request.Evidence))
 		}
 		if scan.Results[i].Result == scap.Pass && !host.Offline() && host.Privileged() {
-			addEffect(&scan.Results[i], judge.Rule(s.wants[rules[i].ID]))
+			addEffect(scan.Results[i], judge.Rule(s.wants[rules[i].ID]))
 		}
 		if !booted {
 			scan.Results[i].Unbooted = s.needsBoot(rules[i], scan.Results[i].Verdict(), host.Offline())

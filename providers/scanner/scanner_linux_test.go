@@ -164,7 +164,7 @@ func TestNothingRunsForAnOfflineRoot(t *testing.T) {
 func TestWrongPlatform(t *testing.T) {
 	checks := newChecks(t, scap.RuleCheck{ID: "r", Check: definition("false")})
 	checks.Benchmark = []scap.PlatformID{"false"}
-	want := state.Scan{WrongPlatform: true, Results: []state.Result{{Rule: "r", Result: scap.NotApplicable}}}
+	want := state.Scan{WrongPlatform: true, Results: []*state.Result{{Rule: "r", Result: scap.NotApplicable}}}
 	if diff := cmp.Diff(want, scan(t, newScanner(t, checks, ""), scanner.Request{})); diff != "" {
 		t.Error(diff)
 	}

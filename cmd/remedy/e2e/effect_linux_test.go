@@ -105,7 +105,7 @@ func TestRulesThatPassAndAreNotInEffect(t *testing.T) {
 			h.Run(t, d.proof)
 		}
 	}
-	if again, _ := planOf(t, c); slices.ContainsFunc(again.Changes, func(c plan.Change) bool { return c.Runs() }) {
+	if again, _ := planOf(t, c); slices.ContainsFunc(again.Changes, func(c *plan.Change) bool { return c.Runs() }) {
 		t.Error("the next plan has fixes to run")
 	}
 }
@@ -119,7 +119,7 @@ func savedResults(t *testing.T, c *controller, name string) map[scap.RuleID]stat
 	must(t, err)
 	results := map[scap.RuleID]state.Result{}
 	for _, r := range saved.Hosts[0].Results {
-		results[r.Rule] = r
+		results[r.Rule] = *r
 	}
 	return results
 }

@@ -69,11 +69,11 @@ func planOf(t testing.TB, c *controller, args ...string) (*plan.Host, string) {
 
 func plannedChange(t testing.TB, h *plan.Host, rule scap.RuleID) plan.Change {
 	t.Helper()
-	at := slices.IndexFunc(h.Changes, func(c plan.Change) bool { return c.Rule == rule })
+	at := slices.IndexFunc(h.Changes, func(c *plan.Change) bool { return c.Rule == rule })
 	if at < 0 {
 		t.Fatalf("the plan has nothing on %s", rule)
 	}
-	return h.Changes[at]
+	return *h.Changes[at]
 }
 
 // wantRuleOutcomes compares the last SID that an apply gave each rule.

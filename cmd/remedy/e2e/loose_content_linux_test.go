@@ -16,7 +16,7 @@ import (
 	"remedy/providers/lab"
 )
 
-func scanResults(t *testing.T, c *controller) []state.Result {
+func scanResults(t *testing.T, c *controller) []*state.Result {
 	t.Helper()
 	var document struct{ Hosts []state.Host }
 	must(t, json.Unmarshal([]byte(c.run(t, 0, "scan", "--format", "json").stdout()), &document))

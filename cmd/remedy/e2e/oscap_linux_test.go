@@ -65,7 +65,7 @@ func (s judgedScan) oscap(t testing.TB) state.Verdicts {
 	return verdicts
 }
 
-func (s judgedScan) remedy(t testing.TB) []state.Result {
+func (s judgedScan) remedy(t testing.TB) []*state.Result {
 	t.Helper()
 	target := "local = true"
 	if s.root != "" {

@@ -19,7 +19,7 @@ import (
 
 // aboutOneProgram reports whether both rules are named after a program that the plan installs.
 func aboutOneProgram(planned *plan.Host, a, b scap.RuleID) bool {
-	return slices.ContainsFunc(planned.Changes, func(c plan.Change) bool {
+	return slices.ContainsFunc(planned.Changes, func(c *plan.Change) bool {
 		words := strings.Split(string(c.Rule), "_")
 		names := func(rule scap.RuleID) bool { return slices.Contains(strings.Split(string(rule), "_"), words[1]) }
 		return len(words) == 3 && words[0] == "package" && words[2] == "installed" && names(a) && names(b)

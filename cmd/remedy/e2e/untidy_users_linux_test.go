@@ -38,14 +38,16 @@ func TestNoUserCanTurnARuleToError(t *testing.T) {
 	// Only this profile reads what is in users' files.
 	t.Run("rhel9", func(t *testing.T) {
 		results := untidyResults(t, lab.EL9(t, lab.Options{Setup: addLodger}), "rhel9", "stig")
-		if !slices.ContainsFunc(results, func(r state.Result) bool { return r.Result == scap.Fail && strings.Contains(r.Reason, "/home/lodger/") }) {
+		if !slices.ContainsFunc(results, func(r *state.Result) bool {
+			return r.Result == scap.Fail && strings.Contains(r.Reason, "/home/lodger/")
+		}) {
 			t.Error("no failure names the file that cannot be checked")
 		}
 	})
 }
 
 // untidyResults lets a user make a mess, and returns the results after it.
-func untidyResults(t *testing.T, h *lab.Host, product, profile string) []state.Result {
+func untidyResults(t *testing.T, h *lab.Host, product, profile string) []*state.Result {
 	c := newController(t, h.HCL(lab.Deploy), fmt.Sprintf("datastream \"ssg\" { path = %q }\nprofile %q {}", lab.Content(t, product), profile))
 	asLodger := func(script string) {
 		h.WriteFile(t, "/run/lodger.sh", script, 0o644)

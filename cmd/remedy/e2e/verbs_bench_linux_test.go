@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -17,7 +18,7 @@ import (
 )
 
 // BenchmarkVerbs times each verb in each format, as a whole command. Fleets are made from one real, rehearsed
-// scan; each host has passed three more rules of its own, so that no two plans are alike.
+// scan; each host has passed three more rules of its own and has its own /etc/shadow, so that no two plans are alike.
 func BenchmarkVerbs(b *testing.B) {
 	profile := fmt.Sprintf("datastream \"d\" { path = %q }\nprofile \"cis_level2_server\" {}\n", lab.Content(b, "debian13"))
 	h := lab.Container(b, lab.Options{Setup: "echo MaxStartups 100 >/etc/ssh/sshd_config.d/many.conf; systemctl restart ssh"})
@@ -25,7 +26,7 @@ func BenchmarkVerbs(b *testing.B) {
 	scanned, err := state.Read(strings.NewReader(scanner.run(b, 0, "scan", "--rehearse", "--format", "json").stdout()))
 	must(b, err)
 
-	for _, size := range []int{1, 1000} {
+	for _, size := range []int{1, 1000, 10000} {
 		b.Run(fmt.Sprint(size, "_hosts"), func(b *testing.B) {
 			c := newController(b, profile, "host \"fleet\" {\n  for_each = inventory(\"hosts.csv\")\n  address  = each.value.address\n}\n")
 			writeFleet(b, c, scanned.Hosts[0], size)
@@ -58,11 +59,12 @@ func BenchmarkVerbs(b *testing.B) {
 func offlineVerbs(hosts int) []string {
 	verbs := []string{
 		"validate", "fmt", "sids", "sids --format json", "explain accounts_tmout --state state.json",
-		"plan --state state.json", "plan --state state.json --format json", "plan --state state.json --out plan.json --format markdown",
+		"plan --state state.json", "plan --state state.json --out plan.json --format markdown",
 		"show plan.json", "show plan.json --by-file", "show plan.json --format markdown", "show plan.json --compare plan.json", "show state.json",
+		"diff state.json state.json",
 	}
-	for _, format := range []string{"html", "sarif", "junit"} {
-		verbs = append(verbs, "report --state state.json --out report --format "+format)
+	for _, format := range []string{"html", "csv", "openmetrics", "sarif", "junit"} {
+		verbs = append(verbs, "report --state state.json --out /dev/null --format "+format)
 	}
 	// These write up to 14 MB for each host, so 50 stand for all.
 	for _, format := range []string{"xccdf", "arf", "cklb", "ckl"} {
@@ -98,16 +100,20 @@ func writeFleet(b *testing.B, c *controller, model state.Host, size int) {
 		h.Name, h.Results = fmt.Sprintf("web%04d", i), slices.Clone(model.Results)
 		h.Facts.Hostname, h.Facts.MachineID = h.Name, scap.DigestOf(h.Name)
 		for fixed := 0; fixed < 3; {
-			if r := &h.Results[random.IntN(len(h.Results))]; r.Result == scap.Fail {
-				r.Result, r.Criteria = scap.Pass, nil
+			if at := random.IntN(len(h.Results)); h.Results[at].Result == scap.Fail {
+				h.Results[at] = new(*h.Results[at])
+				h.Results[at].Result, h.Results[at].Criteria = scap.Pass, nil
 				fixed++
 			}
 		}
+		h.Rehearsal = new(*model.Rehearsal)
+		h.Rehearsal.Before = maps.Clone(model.Rehearsal.Before)
+		h.Rehearsal.Before["/etc/shadow"] = h.Facts.MachineID
 		names, fleet.Hosts = append(names, h.Name), append(fleet.Hosts, h)
 	}
 	c.write(b, "hosts.csv", strings.Join(names, "\n"))
 	file, err := os.Create(filepath.Join(c.dir, "state.json"))
 	must(b, err)
 	defer file.Close()
-	must(b, fleet.Write(file))
+	must(b, fleet.Save(file))
 }

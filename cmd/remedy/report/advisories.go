@@ -59,19 +59,30 @@ func (a advisory) evidence() string {
 }
 
 // asRow lets the formats that list findings treat an advisory as they do a rule.
-func (a advisory) asRow(now time.Time) row {
+func (a advisory) asRow(now time.Time) *row {
 	rule := &config.Rule{ID: scap.RuleID(a.ID), Title: cmp.Or(a.Title, a.ID), Severity: a.Severity, Waiver: a.waiver}
 	verdict := scap.Fail
 	if a.Fix == state.FixUnknown {
 		verdict = scap.Unknown
 	}
-	return row{Rule: rule, verdict: verdict, scanned: verdict, before: verdict, reason: a.evidence(), now: now}
+	return &row{Rule: rule, verdict: verdict, scanned: verdict, before: verdict, reason: a.evidence(), now: now}
+}
+
+// advisoryKey is equal for the rows that hosts can share.
+type advisoryKey struct {
+	words    string
+	severity scap.Severity
+	waiver   *config.Waiver
 }
 
 // advisoryRows has one for each of the host's advisories.
-func (h *Host) advisoryRows() (rows []row) {
+func (h *Host) advisoryRows() (rows []*row) {
 	for _, a := range h.advisories() {
-		rows = append(rows, a.asRow(h.about.Now))
+		key := advisoryKey{a.ID + a.Title + a.evidence(), a.Severity, a.waiver}
+		if h.sharedAdvisories[key] == nil {
+			h.sharedAdvisories[key] = a.asRow(h.about.Now)
+		}
+		rows = append(rows, h.sharedAdvisories[key])
 	}
 	return rows
 }

@@ -55,7 +55,7 @@ type Checklist struct {
 func (h *Host) Checklist(stig *STIG) (*Checklist, error) {
 	serving := map[string][]*row{}
 	for i := range h.rows {
-		r := &h.rows[i]
+		r := h.rows[i]
 		for _, id := range stig.served(r.Rule) {
 			serving[id] = append(serving[id], r)
 		}
@@ -81,7 +81,7 @@ func (h *Host) Checklist(stig *STIG) (*Checklist, error) {
 		return nil, fmt.Errorf("%s: none of its rules has an id from %s: is that the STIG for this system?", h.Name, stig.Name)
 	}
 	for i := range h.rows {
-		if r := &h.rows[i]; r.verdict == scap.Fail && !placed[r] && !stig.byRuleID && len(stig.served(r.Rule)) > 0 {
+		if r := h.rows[i]; r.verdict == scap.Fail && !placed[r] && !stig.byRuleID && len(stig.served(r.Rule)) > 0 {
 			list.unplaced = append(list.unplaced, fmt.Sprintf("%s (%s)", r.ID, strings.Join(stig.served(r.Rule), ", ")))
 		}
 	}

@@ -1,6 +1,8 @@
 package report
 
 import (
+	"bufio"
+	"bytes"
 	"encoding/csv"
 	"io"
 	"net/netip"
@@ -17,40 +19,49 @@ import (
 
 // CSV writes a row for each host and rule, by CIS number and then in the benchmark's order, and then for each advisory.
 func (r *Report) CSV(w io.Writer) error {
-	// Without a byte order mark, Excel reads the file in the system's legacy encoding.
-	if _, err := io.WriteString(w, "\ufeff"); err != nil {
-		return err
-	}
-	out := csv.NewWriter(w)
-	out.UseCRLF = true
-	write := func(cells ...string) {
-		for i := range cells {
-			cells[i] = asText(cells[i])
-		}
-		_ = out.Write(cells) // Error reports it below.
-	}
 	header := strings.Fields("host cis stig nist cci rule title severity status result in_effect evidence remarks benchmark profile scanned_at")
-	write(header...)
+	out := bufio.NewWriter(w)
+	write := func(parts ...[]byte) {
+		for i, part := range parts {
+			_, _ = out.WriteString(","[:min(i, 1)]) // Flush reports it.
+			_, _ = out.Write(part)
+		}
+		_, _ = out.WriteString("\r\n")
+	}
+	// Without a byte order mark, Excel reads the file in the system's legacy encoding.
+	write(append([]byte("\ufeff"), encodeCells(header...)...))
 	order, sorted := newReadingOrder(r.Hosts), map[*config.RuleSet][]int{}
+	encoded := once(func(r *row) []byte { return encodeCells(r.cells()...) })
 	for _, h := range r.Hosts {
 		if sorted[h.RuleSet] == nil {
 			sorted[h.RuleSet] = h.rowsByCIS(order)
 		}
-		about := []string{h.benchmark(), h.profile(), h.scanTime().Format(time.RFC3339)}
+		name, about := encodeCells(h.Name), encodeCells(h.benchmark(), h.profile(), h.scanTime().Format(time.RFC3339))
 		for _, i := range sorted[h.RuleSet] {
-			write(slices.Concat([]string{h.Name}, h.rows[i].cells(), about)...)
+			write(name, encoded(h.rows[i]), about)
 		}
 		for _, r := range h.advisoryRows() {
-			write(slices.Concat([]string{h.Name}, r.cells(), about)...)
+			write(name, encoded(r), about)
 		}
 	}
 	for _, h := range r.Unreached {
 		cells := make([]string, len(header))
 		cells[0], cells[slices.Index(header, "status")], cells[slices.Index(header, "evidence")] = h.Name, "no results", h.Why
-		write(cells...)
+		write(encodeCells(cells...))
 	}
-	out.Flush()
-	return out.Error()
+	return out.Flush()
+}
+
+// encodeCells gives a part of a line.
+func encodeCells(cells ...string) []byte {
+	var line bytes.Buffer
+	out, texts := csv.NewWriter(&line), make([]string, len(cells))
+	for i, cell := range cells {
+		texts[i] = asText(cell)
+	}
+	out.UseCRLF = true
+	_ = out.WriteAll([][]string{texts}) // a buffer takes any write
+	return bytes.TrimSuffix(line.Bytes(), []byte("\r\n"))
 }
 
 // rowsByCIS gives indexes, which serve all hosts with the same rules.
@@ -63,7 +74,7 @@ func (h *Host) rowsByCIS(order readingOrder) []int {
 	return indexes
 }
 
-func (r row) cells() []string {
+func (r *row) cells() []string {
 	var cells []string
 	// With its prefix, a number such as 1.10 or 5.1.20 is taken neither for a decimal nor for a date.
 	for _, framework := range frameworks() {
@@ -78,7 +89,7 @@ func (r row) cells() []string {
 }
 
 // checked is the verdict of the benchmark's own check.
-func (r row) checked() scap.Verdict {
+func (r *row) checked() scap.Verdict {
 	if r.ineffective {
 		return scap.Pass
 	}

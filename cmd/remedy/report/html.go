@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
+	"fmt"
 	"html/template"
 	"io"
 	"slices"
@@ -13,7 +14,6 @@ import (
 
 	"remedy/cmd/remedy/view"
 	"remedy/config"
-	"remedy/config/base/phrase"
 	"remedy/config/scap"
 	"remedy/planner/state"
 )
@@ -71,12 +71,17 @@ func (r *Report) HTML(w io.Writer) error {
 // hostSet names some of a report's hosts.
 type hostSet struct {
 	indexes []int
-	names   []string
+	names   []string // of the first few
 }
+
+const mostHostsNamed = 12
 
 func (s *hostSet) add(index int, name string) {
 	if !slices.Contains(s.indexes[max(len(s.indexes)-1, 0):], index) {
-		s.indexes, s.names = append(s.indexes, index), append(s.names, name)
+		s.indexes = append(s.indexes, index)
+		if len(s.names) < mostHostsNamed {
+			s.names = append(s.names, name)
+		}
 	}
 }
 
@@ -95,7 +100,12 @@ func (s *hostSet) Indexes() string {
 }
 
 // Names lists the first few hosts for a reader.
-func (s *hostSet) Names() string { return phrase.Some(s.names, 12) }
+func (s *hostSet) Names() string {
+	if more := len(s.indexes) - len(s.names); more > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(s.names, ", "), more)
+	}
+	return strings.Join(s.names, ", ")
+}
 
 // ruleEntry is one rule across the fleet.
 type ruleEntry struct {
@@ -150,7 +160,7 @@ type evidenceLine struct {
 	Text, Class string
 }
 
-func newOutcome(r row) *outcome {
+func newOutcome(r *row) *outcome {
 	o := &outcome{Standing: r.standing(), Verdict: r.verdict, Attested: r.isAttested(), Remarks: r.remarks()}
 	if r.before != r.scanned {
 		o.Before = r.before
@@ -179,22 +189,25 @@ func ruleEntries(hosts []*Host) []*ruleEntry {
 	}
 	var entries []*ruleEntry
 	byRule, outcomes, criteria := map[ruleKey]*ruleEntry{}, map[outcomeKey]*outcome{}, state.NewInterner[state.Criterion]()
+	outcomeOf := once(func(r *row) *outcome {
+		rule := ruleKey{r.Content, r.ID, r.CheckDigest}
+		if byRule[rule] == nil {
+			byRule[rule] = &ruleEntry{Rule: r.Rule, Prose: proseOf(r.Rule)}
+			entries = append(entries, byRule[rule])
+		}
+		key := outcomeKey{byRule[rule], r.scanned, r.before, r.reason, criteria.Put(r.criteria), r.Waiver, r.Attest, ""}
+		if len(r.ItemWaivers) > 0 {
+			key.itemWaivers = strings.Join(r.remarks(), "\n")
+		}
+		if outcomes[key] == nil {
+			outcomes[key] = newOutcome(r)
+			key.entry.Outcomes = append(key.entry.Outcomes, outcomes[key])
+		}
+		return outcomes[key]
+	})
 	for i, h := range hosts {
 		for _, r := range h.rows {
-			rule := ruleKey{r.Content, r.ID, r.CheckDigest}
-			if byRule[rule] == nil {
-				byRule[rule] = &ruleEntry{Rule: r.Rule, Prose: proseOf(r.Rule)}
-				entries = append(entries, byRule[rule])
-			}
-			key := outcomeKey{byRule[rule], r.scanned, r.before, r.reason, criteria.Put(r.criteria), r.Waiver, r.Attest, ""}
-			if len(r.ItemWaivers) > 0 {
-				key.itemWaivers = strings.Join(r.remarks(), "\n")
-			}
-			if outcomes[key] == nil {
-				outcomes[key] = newOutcome(r)
-				key.entry.Outcomes = append(key.entry.Outcomes, outcomes[key])
-			}
-			outcomes[key].add(i, h.Name)
+			outcomeOf(r).add(i, h.Name)
 		}
 	}
 	rank(entries, newReadingOrder(hosts))

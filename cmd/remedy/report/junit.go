@@ -1,6 +1,7 @@
 package report
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/xml"
 	"fmt"
@@ -30,7 +31,7 @@ const (
 type Suite struct {
 	Name       string
 	Properties []Property
-	Cases      []Case
+	Cases      []*Case // suites may share them
 }
 
 // Property is a fact about a suite or a case.
@@ -50,33 +51,51 @@ type Case struct {
 func WriteJUnit(w io.Writer, name string, suites []Suite) error {
 	root := element("testsuites", "name", name)
 	setCounts(root, suites...)
-	// A fleet's document is too large to hold, so each suite is written as it is made.
-	if _, err := fmt.Fprintf(w, "%s%s>\n", xml.Header, bytes.TrimSuffix(serialize(root), []byte("/>\n"))); err != nil {
-		return err
-	}
+	// A fleet's document is too large to hold, so each case is written as it is made.
+	out, texts := bufio.NewWriter(w), map[*Case][]byte{}
+	fmt.Fprintf(out, "%s%s>\n", xml.Header, startTag(root))
 	for _, suite := range suites {
-		if _, err := w.Write(serialize(suite.element())); err != nil {
-			return err
+		el := element("testsuite", "name", suite.Name)
+		setCounts(el, suite)
+		fmt.Fprintf(out, "%s>\n", startTag(el))
+		addProperties(el, suite.Properties)
+		for _, properties := range el.ChildElements() {
+			_, _ = out.Write(nested(properties)) // Flush reports it.
 		}
+		start := append([]byte("  "), startTag(element("testcase", "classname", suite.Name))...)
+		for _, c := range suite.Cases {
+			if texts[c] == nil {
+				texts[c] = bytes.TrimPrefix(nested(c.element()), []byte("  <testcase"))
+			}
+			_, _ = out.Write(start)
+			_, _ = out.Write(texts[c])
+		}
+		fmt.Fprintln(out, "</testsuite>")
 	}
-	_, err := io.WriteString(w, "</testsuites>\n")
-	return err
+	fmt.Fprintln(out, "</testsuites>")
+	return out.Flush()
 }
 
-func (s Suite) element() *etree.Element {
-	el := element("testsuite", "name", s.Name)
-	setCounts(el, s)
-	addProperties(el, s.Properties)
-	for _, c := range s.Cases {
-		test := add(el, "testcase", "", "classname", s.Name, "name", c.Name, "time", fmt.Sprintf("%.3f", c.Duration.Seconds()))
-		addProperties(test, c.Properties)
-		if c.Outcome != Passed {
-			add(test, string(c.Outcome), c.Detail, "message", c.Message)
-		} else if c.Detail != "" {
-			add(test, "system-out", c.Detail)
-		}
+// startTag is that of an empty element, and lacks its end.
+func startTag(el *etree.Element) []byte { return bytes.TrimSuffix(serialize(el), []byte("/>\n")) }
+
+// nested is an element as it stands in a suite, indented and on lines of its own.
+func nested(el *etree.Element) []byte {
+	suite := element("s")
+	suite.AddChild(el)
+	return bytes.TrimSuffix(bytes.TrimPrefix(serialize(suite), []byte("<s>\n")), []byte("</s>\n"))
+}
+
+// element lacks the suite's name.
+func (c *Case) element() *etree.Element {
+	test := element("testcase", "name", c.Name, "time", fmt.Sprintf("%.3f", c.Duration.Seconds()))
+	addProperties(test, c.Properties)
+	if c.Outcome != Passed {
+		add(test, string(c.Outcome), c.Detail, "message", c.Message)
+	} else if c.Detail != "" {
+		add(test, "system-out", c.Detail)
 	}
-	return el
+	return test
 }
 
 func addProperties(parent *etree.Element, properties []Property) {
@@ -104,22 +123,17 @@ func setCounts(el *etree.Element, suites ...Suite) {
 // JUnit writes a suite for each host, and a case for each rule.
 func (r *Report) JUnit(w io.Writer) error {
 	var suites []Suite
-	details, numbers := briefs{}, map[*config.Rule][]Property{}
+	caseOf := once((*row).testCase)
 	for _, h := range r.Hosts {
-		suite := Suite{Name: h.Name, Cases: make([]Case, 0, len(h.rows))}
+		suite := Suite{Name: h.Name, Cases: make([]*Case, len(h.rows))}
 		suite.Properties = []Property{{"benchmark", h.benchmark()}, {"profile", h.profile()}}
-		for _, row := range h.rows {
-			if _, known := numbers[row.Rule]; !known {
-				numbers[row.Rule] = numberProperties(row.Rule)
-			}
-			c := row.testCase(details.of(row))
-			c.Properties = numbers[row.Rule]
-			suite.Cases = append(suite.Cases, c)
+		for i, row := range h.rows {
+			suite.Cases[i] = caseOf(row)
 		}
 		suites = append(suites, suite)
 	}
 	for _, h := range r.Unreached {
-		suites = append(suites, Suite{Name: h.Name, Cases: []Case{{Name: "scan", Outcome: Errored, Message: h.Why}}})
+		suites = append(suites, Suite{Name: h.Name, Cases: []*Case{{Name: "scan", Outcome: Errored, Message: h.Why}}})
 	}
 	return WriteJUnit(w, "remedy", suites)
 }
@@ -133,8 +147,8 @@ func numberProperties(rule *config.Rule) (properties []Property) {
 	return properties
 }
 
-func (r row) testCase(details string) Case {
-	c := Case{Name: string(r.ID), Outcome: Skipped, Message: fmt.Sprintf("%s: %s", r.verdict, r.Title), Detail: details}
+func (r *row) testCase() *Case {
+	c := &Case{Name: string(r.ID), Outcome: Skipped, Message: fmt.Sprintf("%s: %s", r.verdict, r.Title), Detail: r.brief(), Properties: numberProperties(r.Rule)}
 	switch standing := r.standing(); {
 	case standing == passing:
 		c.Outcome, c.Detail = Passed, strings.Join(r.remarks(), "\n")

@@ -93,7 +93,7 @@ func (o *ovalResults) agreesWith(other *ovalResults) bool {
 }
 
 // read takes one rule's results, and reports whether its check was run.
-func (o *ovalResults) read(r row) bool {
+func (o *ovalResults) read(r *row) bool {
 	check := r.Content.Check.Check
 	ids := check.OVAL.Definitions(o.document)
 	if r.criteria != nil {

@@ -40,10 +40,11 @@ type Unreached struct {
 // Host is one host's compliance.
 type Host struct {
 	*config.Host
-	Scanned  *state.Host
-	rows     []row
-	about    About
-	versions ovalVersions
+	Scanned          *state.Host
+	rows             []*row
+	about            About
+	versions         ovalVersions
+	sharedAdvisories map[advisoryKey]*row
 }
 
 // row is one rule on one host.
@@ -66,7 +67,7 @@ func New(hosts []*config.Host, scanned *state.State, rules []string, about About
 	for i := range scanned.Hosts {
 		byName[scanned.Hosts[i].Name] = &scanned.Hosts[i]
 	}
-	r, versions := &Report{About: about}, ovalVersions{}
+	r, versions, rows, advisories := &Report{About: about}, ovalVersions{}, rowSet{}, map[advisoryKey]*row{}
 	for _, host := range hosts {
 		switch found := byName[host.Name]; {
 		case found == nil:
@@ -76,52 +77,79 @@ func New(hosts []*config.Host, scanned *state.State, rules []string, about About
 		case found.Status != state.OK:
 			r.Unreached = append(r.Unreached, Unreached{host.Name, string(found.Status)})
 		default:
-			h := newHost(host, found, rules, about)
-			h.versions, r.Hosts = versions, append(r.Hosts, h)
+			h := rows.newHost(host, found, rules, about)
+			h.versions, h.sharedAdvisories, r.Hosts = versions, advisories, append(r.Hosts, h)
 		}
 	}
 	return r
 }
 
-func newHost(host *config.Host, scanned *state.Host, names []string, about About) *Host {
-	results := make(map[scap.RuleID]*state.Result, len(scanned.Results))
-	for i := range scanned.Results {
-		results[scanned.Results[i].Rule] = &scanned.Results[i]
-	}
+// rowKey has all that a row depends on.
+type rowKey struct {
+	rule   *config.Rule
+	result *state.Result
+	before scap.Verdict
+}
+
+// rowSet has hosts share the rows that they have in common, so that a report's memory follows what differs.
+type rowSet map[rowKey]*row
+
+func (s rowSet) newHost(host *config.Host, scanned *state.Host, names []string, about About) *Host {
 	rules := host.Rules
 	if len(names) > 0 {
 		rules = host.Match(names...)
 	}
-	h := &Host{Host: host, Scanned: scanned, about: about, rows: make([]row, len(rules))}
+	h, find := &Host{Host: host, Scanned: scanned, about: about, rows: make([]*row, len(rules))}, scanned.Finder()
 	for i, rule := range rules {
-		r := row{Rule: rule, scanned: scap.NotChecked, now: about.Now}
-		switch result := results[rule.ID]; {
-		case result == nil:
-			r.reason = "the scan did not cover this rule"
-		case !strings.HasPrefix(string(rule.CheckDigest), result.Check):
-			r.reason = "the rule's check or values have changed since the scan: rescan"
-		default:
-			r.scanned, r.reason, r.criteria = result.Verdict(), result.Reason, result.Criteria
-			r.ineffective, r.inEffect = result.Ineffective(), result.InEffect
-		}
-		r.verdict, r.before = r.attested(r.scanned), r.scanned
+		key := rowKey{rule: rule, result: find(rule.ID)}
 		if scanned.LastRun != nil {
-			r.before = cmp.Or(scanned.LastRun.Before[rule.ID], r.scanned)
+			key.before = scanned.LastRun.Before[rule.ID]
 		}
-		h.rows[i] = r
+		if h.rows[i] = s[key]; h.rows[i] == nil {
+			h.rows[i] = newRow(key, about.Now)
+			s[key] = h.rows[i]
+		}
 	}
 	return h
 }
 
+func newRow(key rowKey, now time.Time) *row {
+	r := &row{Rule: key.rule, scanned: scap.NotChecked, now: now}
+	switch result := key.result; {
+	case result == nil:
+		r.reason = "the scan did not cover this rule"
+	case !strings.HasPrefix(string(r.CheckDigest), result.Check):
+		r.reason = "the rule's check or values have changed since the scan: rescan"
+	default:
+		r.scanned, r.reason, r.criteria = result.Verdict(), result.Reason, result.Criteria
+		r.ineffective, r.inEffect = result.Ineffective(), result.InEffect
+	}
+	r.verdict, r.before = r.attested(r.scanned), cmp.Or(key.before, r.scanned)
+	return r
+}
+
+// once is f, worked out one time for each row that hosts share.
+func once[V any](f func(*row) V) func(*row) V {
+	known := map[*row]V{}
+	return func(r *row) V {
+		value, found := known[r]
+		if !found {
+			value = f(r)
+			known[r] = value
+		}
+		return value
+	}
+}
+
 // attested lets a person's verdict stand where the scanner has none, and never against one.
-func (r row) attested(verdict scap.Verdict) scap.Verdict {
+func (r *row) attested(verdict scap.Verdict) scap.Verdict {
 	if verdict.Undecided() && r.Attest != nil && !r.Attest.Expires.Passed(r.now) {
 		return r.Attest.Status
 	}
 	return verdict
 }
 
-func (r row) isAttested() bool { return r.verdict != r.scanned }
+func (r *row) isAttested() bool { return r.verdict != r.scanned }
 
 // standing sorts verdicts into the few kinds that a reader counts.
 type standing string
@@ -135,9 +163,9 @@ const (
 	inapplicable  standing = "notapplicable"
 )
 
-func (r row) standing() standing { return r.standingOf(r.verdict) }
+func (r *row) standing() standing { return r.standingOf(r.verdict) }
 
-func (r row) standingOf(verdict scap.Verdict) standing {
+func (r *row) standingOf(verdict scap.Verdict) standing {
 	switch {
 	case verdict == scap.Pass:
 		return passing
@@ -154,7 +182,7 @@ func (r row) standingOf(verdict scap.Verdict) standing {
 }
 
 // remarks says what people have decided about the rule, a line each. A waiver of a rule that passes is left out.
-func (r row) remarks() []string {
+func (r *row) remarks() []string {
 	var lines []string
 	if w := r.Waiver; w != nil && !r.verdict.Met() {
 		lines = append(lines, describeWaiver(w, r.now))
@@ -199,41 +227,25 @@ func until(expires config.Date) string {
 }
 
 // evidence is what the scanner has to show for its verdict, as plain text.
-func (r row) evidence() string {
+func (r *row) evidence() string {
 	criteria := view.Criteria(view.Style{}, r.criteria)
 	return strings.TrimSpace(view.Lines(r.reason) + "\n" + strings.Join(criteria, "\n"))
 }
 
 // details is the evidence and then the remarks.
-func (r row) details() string {
+func (r *row) details() string {
 	return strings.TrimSpace(r.evidence() + "\n" + strings.Join(r.remarks(), "\n"))
 }
 
-// briefs keeps the short form of details, with only the branches that explain a failure, for the formats
-// that repeat it for each host of a fleet.
-type briefs map[briefKey]string
-
-type briefKey struct {
-	rule     *config.Rule
-	scanned  scap.Verdict
-	reason   string
-	criteria *state.Criterion
-}
-
-func (b briefs) of(r row) string {
-	if r.criteria == nil {
-		return r.details()
+// brief is the short form of details, with only the branches that explain a failure.
+func (r *row) brief() string {
+	short := *r
+	if r.ineffective {
+		short.criteria = nil // they all hold
+	} else if r.verdict == scap.Fail && r.criteria != nil {
+		short.criteria = new(r.criteria.Failing())
 	}
-	key := briefKey{r.Rule, r.scanned, r.reason, r.criteria}
-	if _, known := b[key]; !known {
-		if r.ineffective {
-			r.criteria = nil // they all hold
-		} else if r.verdict == scap.Fail && r.criteria != nil {
-			r.criteria = new(r.criteria.Failing())
-		}
-		b[key] = r.details()
-	}
-	return b[key]
+	return short.details()
 }
 
 func proseOf(rule *config.Rule) scap.Prose {

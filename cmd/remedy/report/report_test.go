@@ -95,7 +95,7 @@ func scanOf(host *config.Host, verdicts state.Verdicts) state.Host {
 		if result.Result == scap.Fail {
 			result.Criteria = &state.Criterion{Truth: state.False, Comment: "it is set", Found: []string{hostile + "\x00"}}
 		}
-		scanned.Results = append(scanned.Results, result)
+		scanned.Results = append(scanned.Results, &result)
 	}
 	return scanned
 }

@@ -1,6 +1,8 @@
 package report
 
 import (
+	"bufio"
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -114,25 +116,38 @@ func (r *Report) SARIF(w io.Writer) error {
 	}
 	// A fleet's results are too many to hold, so they go one by one into the log's last field.
 	const end = "]}]}"
-	before, encoder, details := string(empty[:len(empty)-len(end)])+"\n", json.NewEncoder(w), briefs{}
-	if _, err := io.WriteString(w, before); err != nil {
-		return err
-	}
-	separator := ""
+	out, separator := bufio.NewWriter(w), ""
+	fmt.Fprintf(out, "%s\n", empty[:len(empty)-len(end)])
+	partsOf := once(func(row *row) [][]byte {
+		encoded, _ := json.Marshal(r.sarifResult(row, index[row.ID])) // it is plain data
+		return bytes.Split(encoded, []byte(gap))
+	})
+	var last *Host
+	var inMessage, inLocation []byte
 	for h, row := range r.unmet {
-		_, err := io.WriteString(w, separator)
-		err = cmp.Or(err, encoder.Encode(h.sarifResult(row, index[row.ID], details.of(row))))
-		if err != nil {
-			return err
+		if h != last {
+			last, inMessage, inLocation = h, inQuotes(sarifMessage(h.Name).Text), inQuotes(view.Line(h.Name))
 		}
-		separator = ","
+		// All results share one line, so GitHub's own fingerprint would merge the hosts.
+		parts, fingerprint := partsOf(row), []byte(scap.DigestOf(h.Name, string(row.ID))[:32])
+		_, _ = out.WriteString(separator) // Flush reports it.
+		for _, part := range [][]byte{parts[0], inMessage, parts[1], inLocation, parts[2], fingerprint, parts[3]} {
+			_, _ = out.Write(part)
+		}
+		separator = "\n,"
 	}
-	_, err = io.WriteString(w, end+"\n")
-	return err
+	fmt.Fprintln(out, "\n"+end)
+	return out.Flush()
+}
+
+// inQuotes is text as it stands inside a string of JSON.
+func inQuotes(text string) []byte {
+	quoted, _ := json.Marshal(text) // any string has a form
+	return quoted[1 : len(quoted)-1]
 }
 
 // unmet yields each rule that fails or is undecided, and each advisory, with its host.
-func (r *Report) unmet(yield func(*Host, row) bool) {
+func (r *Report) unmet(yield func(*Host, *row) bool) {
 	for _, h := range r.Hosts {
 		for _, row := range slices.Concat(h.rows, h.advisoryRows()) {
 			if (row.verdict == scap.Fail || row.verdict.Undecided()) && !yield(h, row) {
@@ -191,25 +206,27 @@ func newSARIFRule(rule *config.Rule) sarifRule {
 	return described
 }
 
-func (h *Host) sarifResult(r row, ruleIndex int, details string) sarifResult {
-	location := sarifLocation{Logical: []sarifLogicalLocation{{Name: view.Line(h.Name), Kind: "resource"}}}
-	location.Physical.Artifact.URI = (&url.URL{Path: h.about.ConfigFile}).EscapedPath()
+// gap stands where a result has something of its host's. No other text has it, since view escapes it, and JSON does not.
+const gap = "\x7f"
+
+// sarifResult has a gap for the host's name in the message, one for it in the location, and one for the fingerprint.
+func (r *Report) sarifResult(row *row, ruleIndex int) sarifResult {
+	location := sarifLocation{Logical: []sarifLogicalLocation{{Name: gap, Kind: "resource"}}}
+	location.Physical.Artifact.URI = (&url.URL{Path: r.ConfigFile}).EscapedPath()
 	location.Physical.Region.StartLine = 1
-	// All results share one line, so GitHub's own fingerprint would merge the hosts.
-	fingerprint := string(scap.DigestOf(h.Name, string(r.ID)))[:32]
 	result := sarifResult{
-		RuleID: string(r.ID), RuleIndex: ruleIndex, Kind: "review", Level: "none",
-		Message:      sarifMessage(strings.TrimSpace(fmt.Sprintf("%s: %s: %s\n%s", h.Name, r.verdict, r.Title, details))),
+		RuleID: view.Line(string(row.ID)), RuleIndex: ruleIndex, Kind: "review", Level: "none",
+		Message:      sarifText{gap + sarifMessage(strings.TrimSpace(fmt.Sprintf(": %s: %s\n%s", row.verdict, row.Title, row.brief()))).Text},
 		Locations:    []sarifLocation{location},
-		Fingerprints: map[string]string{"primaryLocationLineHash": fingerprint + ":1"},
+		Fingerprints: map[string]string{"primaryLocationLineHash": gap + ":1"},
 		Suppressions: []sarifSuppression{},
 	}
-	if r.verdict == scap.Fail {
+	if row.verdict == scap.Fail {
 		result.Kind = "fail"
-		result.Level, _ = sarifSeverity(r.Severity)
+		result.Level, _ = sarifSeverity(row.Severity)
 	}
-	if r.standing() == waived {
-		result.Suppressions = []sarifSuppression{{Kind: "external", Status: "accepted", Justification: describeWaiver(r.Waiver, r.now)}}
+	if row.standing() == waived {
+		result.Suppressions = []sarifSuppression{{Kind: "external", Status: "accepted", Justification: describeWaiver(row.Waiver, row.now)}}
 	}
 	return result
 }

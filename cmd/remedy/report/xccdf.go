@@ -108,7 +108,7 @@ func (h *Host) addTarget(result *etree.Element) {
 
 // addResult returns the result that stands after overrides. A waived rule is informational: XCCDF has no
 // "waived", and it does not pass.
-func (r row) addResult(parent *etree.Element, at string, results *ovalResults) scap.Verdict {
+func (r *row) addResult(parent *etree.Element, at string, results *ovalResults) scap.Verdict {
 	el := add(parent, "rule-result", "", "idref", xccdfID(r.Rule), "time", at, "severity", string(cmp.Or(r.Severity, scap.SeverityUnknown)))
 	final := r.verdict
 	if r.standing() == waived {

@@ -16,7 +16,7 @@ import (
 func TestAppliedEndsWithWhatToDoNext(t *testing.T) {
 	changed := func(name string) executor.Applied {
 		return executor.Applied{Changed: true, State: state.Host{
-			Name: name, Status: state.OK, Results: []state.Result{{Rule: "a", Result: scap.Pass}, {Rule: "b", Result: scap.Fail}},
+			Name: name, Status: state.OK, Results: []*state.Result{{Rule: "a", Result: scap.Pass}, {Rule: "b", Result: scap.Fail}},
 			LastRun: &state.Run{
 				ID: "RUN", Before: state.Verdicts{"a": scap.Fail, "b": scap.Fail},
 				Events: []state.Event{{Rule: "b", SID: sid.RuleStillFailing}, {Rule: "a", SID: sid.RuleFixed}},

@@ -20,7 +20,7 @@ const manyFixes = 20
 func isLong(h *plan.Host) bool {
 	rehearsed := 0
 	for i := range h.Changes {
-		if c := &h.Changes[i]; c.Rehearsal != nil && c.Runs() {
+		if c := h.Changes[i]; c.Rehearsal != nil && c.Runs() {
 			rehearsed++
 		}
 	}
@@ -48,7 +48,7 @@ type fileEdit struct {
 func inOrderOfRunning(h *plan.Host) []*plan.Change {
 	var installs, others []*plan.Change
 	for i := range h.Changes {
-		switch c := &h.Changes[i]; {
+		switch c := h.Changes[i]; {
 		case !c.Runs() || Folded(c):
 		case c.Rehearsal != nil && len(c.Rehearsal.Installed) > 0:
 			installs = append(installs, c)

@@ -14,14 +14,14 @@ import (
 	"remedy/planner/state"
 )
 
-func editing(rule string, action state.FileAction, path, diff string) plan.Change {
-	return plan.Change{
+func editing(rule string, action state.FileAction, path, diff string) *plan.Change {
+	return &plan.Change{
 		Rule: scap.RuleID(rule), Action: plan.Fix, Step: &plan.Step{Source: plan.FromDatastream},
 		Rehearsal: &state.RehearsedFix{Prediction: state.WillPass, Files: []state.FileChange{{Path: path, Action: action, Diff: diff}}},
 	}
 }
 
-func rehearsedPlan(changes ...plan.Change) *plan.Plan {
+func rehearsedPlan(changes ...*plan.Change) *plan.Plan {
 	return &plan.Plan{Hosts: []plan.Host{{Name: "web1", Profile: "p", Status: state.OK, Rehearsed: true, Changes: changes}}}
 }
 
@@ -34,7 +34,7 @@ func TestByFileShowsWhatIsLeftOfAllEdits(t *testing.T) {
 		editing("chmod", state.Modified, "/etc/rules", "@@ -1 +1,2 @@\n -D\n+-S chmod\n"),
 		editing("chown", state.Modified, "/etc/rules", "@@ -1,2 +1,2 @@\n -D\n--S chmod\n+-S chmod,chown\n"),
 		editing("order", state.Modified, "/etc/pam", "@@ -1,2 +1,2 @@\n+deny\n permit\n-deny\n"),
-		plan.Change{Rule: "enrol", Action: plan.Fix, Step: &plan.Step{}, Rehearsal: &state.RehearsedFix{Prediction: state.AfterApply}},
+		&plan.Change{Rule: "enrol", Action: plan.Fix, Step: &plan.Step{}, Rehearsal: &state.RehearsedFix{Prediction: state.AfterApply}},
 		install, held)
 	var out strings.Builder
 	if err := view.PlanHosts(&out, p, view.PlanOptions{ByFile: true}); err != nil {
@@ -63,7 +63,7 @@ func TestByFileShowsWhatIsLeftOfAllEdits(t *testing.T) {
 
 func TestMarkdownOfALongPlanKeepsEveryRuleAndChangedLine(t *testing.T) {
 	const rules = 300
-	var changes []plan.Change
+	var changes []*plan.Change
 	for i := range rules {
 		diff := fmt.Sprintf("@@ -1,6 +1,7 @@\n%s+setting%d = on\n", strings.Repeat(" a line that stays as it is, shown for context\n", 6), i)
 		changes = append(changes, editing(fmt.Sprint("rule", i), state.Modified, fmt.Sprint("/etc/file", i%40), diff))
@@ -77,13 +77,13 @@ func TestMarkdownOfALongPlanKeepsEveryRuleAndChangedLine(t *testing.T) {
 }
 
 func TestLikeHostsAreShownByHowTheyDiffer(t *testing.T) {
-	var changes []plan.Change
+	var changes []*plan.Change
 	for i := range 30 {
 		changes = append(changes, editing(fmt.Sprint("rule", i), state.Modified, "/etc/file", fmt.Sprint("+setting", i)))
 	}
 	p := rehearsedPlan(changes...)
 	other := p.Hosts[0]
-	other.Name, other.Changes = "web2", append([]plan.Change{editing("rule1", state.Modified, "/etc/file", "+its own")}, changes[2:]...)
+	other.Name, other.Changes = "web2", append([]*plan.Change{editing("rule1", state.Modified, "/etc/file", "+its own")}, changes[2:]...)
 	p.Hosts = append(p.Hosts, other)
 	var out strings.Builder
 	if err := view.PlanHosts(&out, p, view.PlanOptions{}); err != nil {

@@ -45,9 +45,9 @@ func ComparisonJSON(w io.Writer, c planner.Comparison) error {
 		Digest scap.Digest    `json:"digest"`
 		Hosts  []plan.Host    `json:"hosts"`
 		Notes  []planner.Note `json:"notes"`
-	}{state.Header{FormatVersion: plan.FormatVersion, Kind: "comparison"}, c.Altered.Digest, []plan.Host{}, append([]planner.Note{}, c.Notes...)}
+	}{state.Header{FormatVersion: state.PlainVersion, Kind: "comparison"}, c.Altered.Digest, []plan.Host{}, append([]planner.Note{}, c.Notes...)}
 	for _, h := range c.Altered.Hosts {
-		h.Changes, h.Basis = append([]plan.Change{}, h.Changes...), plan.Basis{}
+		h.Changes, h.Basis = append([]*plan.Change{}, h.Changes...), plan.Basis{}
 		for i := range h.Changes {
 			h.Changes[i].SIDs = append([]sid.SID{}, h.Changes[i].SIDs...)
 		}

@@ -82,7 +82,7 @@ func (l *likeness) shared(h *plan.Host) (same map[scap.RuleID]bool, lines []stri
 func (l *likeness) textsOf(h *plan.Host) map[scap.RuleID]string {
 	texts := make(map[scap.RuleID]string, len(h.Changes))
 	for i := range h.Changes {
-		c := &h.Changes[i]
+		c := h.Changes[i]
 		if c.Family != "" && c.Action != plan.Hold || Folded(c) && !l.options.Scripts {
 			continue
 		}

@@ -82,7 +82,7 @@ func (c *comment) addHosts(h *plan.Host, names []string) {
 		c.updates.addLines(block, names)
 	}
 	for i := range h.Changes {
-		if change := &h.Changes[i]; change.Updates == nil || change.Rehearsal != nil {
+		if change := h.Changes[i]; change.Updates == nil || change.Rehearsal != nil {
 			c.addChange(h, change, names)
 		}
 	}
@@ -95,7 +95,7 @@ func (c *comment) addHosts(h *plan.Host, names []string) {
 	for _, family := range h.Families {
 		var rules []string
 		for i := range h.Changes {
-			if change := &h.Changes[i]; change.Family == family.Name && change.Action != plan.Hold && change.Updates == nil {
+			if change := h.Changes[i]; change.Family == family.Name && change.Action != plan.Hold && change.Updates == nil {
 				rules = append(rules, changeHeading(Style{}, change))
 			}
 		}

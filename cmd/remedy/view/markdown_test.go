@@ -29,11 +29,11 @@ func planOf(hosts, rules int, text func(host int) string) *plan.Plan {
 			Name: fmt.Sprint("host", i, s), Status: state.OK, Profile: s, Content: s, Findings: []sid.Finding{finding},
 			Families: []plan.Family{{Name: s, Verify: s}}, Snapshot: plan.Snapshot{Name: s},
 			Healthchecks: []plan.Healthcheck{{Name: s, Target: s}}, Commands: []plan.Command{{Purpose: s, Script: s}},
-			Changes: []plan.Change{{Rule: "deferred", Action: plan.Defer, Family: s}, {Rule: "waived", Action: plan.Waive, Waiver: s}, {Rule: "held"}},
+			Changes: []*plan.Change{{Rule: "deferred", Action: plan.Defer, Family: s}, {Rule: "waived", Action: plan.Waive, Waiver: s}, {Rule: "held"}},
 		}
 		h.Changes[2].Hold(finding)
 		for r := range rules {
-			h.Changes = append(h.Changes, plan.Change{
+			h.Changes = append(h.Changes, &plan.Change{
 				Rule: scap.RuleID(fmt.Sprint("rule", r)), Action: plan.Fix, Title: s, Step: &plan.Step{Script: s},
 				Rehearsal: &state.RehearsedFix{Files: []state.FileChange{{Path: s, Diff: s}}},
 			})
@@ -133,7 +133,7 @@ func TestMarkdownShowsWhatHostsShareOnce(t *testing.T) {
 
 func TestMarkdownColoursOnlyTheLinesThatChange(t *testing.T) {
 	file := state.FileChange{Path: "/etc/audit/audit.rules", Action: state.Modified, Diff: "@@ -1,2 +1,2 @@\n -D\n--e 0\n+-e 2\n"}
-	p := &plan.Plan{Hosts: []plan.Host{{Name: "web1", Status: state.OK, Changes: []plan.Change{
+	p := &plan.Plan{Hosts: []plan.Host{{Name: "web1", Status: state.OK, Changes: []*plan.Change{
 		{Rule: "immutable", Action: plan.Fix, Rehearsal: &state.RehearsedFix{Files: []state.FileChange{file}}},
 	}}}}
 	if got, want := markdownOf(t, p), "\n         -D\n-        -e 0\n+        -e 2\n"; !strings.Contains(got, want) {

@@ -76,7 +76,7 @@ func lossSentences(losses *grouping[string], verb string) (sentences []string) {
 func otherHoldLines(h *plan.Host) (lines []string) {
 	var byReason grouping[string]
 	for i := range h.Changes {
-		c := &h.Changes[i]
+		c := h.Changes[i]
 		forUse := slices.ContainsFunc(h.Affected, func(a plan.Affected) bool { return a.Action == plan.RuleHeld && slices.Contains(a.Rules, c.Rule) })
 		if c.Action != plan.Hold || forUse {
 			continue
@@ -107,7 +107,7 @@ func lossLines(h *plan.Host) []string {
 // behaviours are the harms that hold nothing, since they lie in the future or nobody is known to be hurt.
 func behaviours(h *plan.Host) (sentences []string) {
 	for i := range h.Changes {
-		c := &h.Changes[i]
+		c := h.Changes[i]
 		if c.Rehearsal == nil || !c.Runs() {
 			continue
 		}
@@ -130,7 +130,7 @@ func upheaval(h *plan.Host) (sentences []string) {
 		}
 	}
 	for i := range h.Changes {
-		if c := &h.Changes[i]; c.Updates != nil && c.Runs() {
+		if c := h.Changes[i]; c.Updates != nil && c.Runs() {
 			for _, unit := range c.Updates.Restarts {
 				lists.add("Restarted", unitName(unit))
 			}

@@ -25,7 +25,7 @@ func overviewBlocks(o PlanOptions, h *plan.Host, shown map[scap.RuleID]bool) [][
 	var unseen []string
 	for i := range h.Changes {
 		// Nobody but the site has read its own scripts.
-		if c := &h.Changes[i]; slices.Contains(s.unseen, c.Rule) && c.Step != nil && c.Step.Source == plan.FromSite {
+		if c := h.Changes[i]; slices.Contains(s.unseen, c.Rule) && c.Step != nil && c.Step.Source == plan.FromSite {
 			blocks = append(blocks, ChangeLines(o, c, h.Rehearsed))
 		} else if slices.Contains(s.unseen, c.Rule) {
 			unseen = append(unseen, Line(string(c.Rule)))
@@ -40,7 +40,7 @@ func overviewBlocks(o PlanOptions, h *plan.Host, shown map[scap.RuleID]bool) [][
 	for _, family := range h.Families {
 		var rules []string
 		for i := range h.Changes {
-			if c := &h.Changes[i]; c.Family == family.Name && c.Action != plan.Hold && !Folded(c) && c.Updates == nil {
+			if c := h.Changes[i]; c.Family == family.Name && c.Action != plan.Hold && !Folded(c) && c.Updates == nil {
 				rules = append(rules, Line(string(c.Rule)))
 			}
 		}
@@ -57,7 +57,7 @@ func leftLines(h *plan.Host, shown map[scap.RuleID]bool) (lines []string) {
 	const mostRules = 4
 	var groups grouping[string]
 	for i := range h.Changes {
-		c := &h.Changes[i]
+		c := h.Changes[i]
 		if c.Action == plan.Hold || shown[c.Rule] {
 			continue
 		}
@@ -82,7 +82,7 @@ func wayOutLines(h *plan.Host) (lines []string) {
 	var ways grouping[string]
 	items := map[scap.RuleID][]edit.Item{}
 	for i := range h.Changes {
-		c := &h.Changes[i]
+		c := h.Changes[i]
 		for _, f := range c.Findings {
 			sentence, block, _ := strings.Cut(f.WayOut, "\n")
 			if strings.HasPrefix(block, "waiver ") {

@@ -16,7 +16,7 @@ func longPlan(boilerplate int) *plan.Plan {
 	h := plan.Host{Name: "db1", Status: state.OK, Profile: "cis", Rehearsed: true}
 	add := func(rule string, fix state.RehearsedFix) {
 		fix.Rule, fix.Prediction = scap.RuleID(rule), state.WillPass
-		h.Changes = append(h.Changes, plan.Change{
+		h.Changes = append(h.Changes, &plan.Change{
 			Rule: fix.Rule, Action: plan.Fix, Verdict: scap.Fail, Step: &plan.Step{Rule: fix.Rule, Script: "true"}, Rehearsal: &fix,
 		})
 	}

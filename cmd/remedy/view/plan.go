@@ -91,7 +91,7 @@ func hostBlocks(o PlanOptions, group plan.Group, like *likeness) [][]string {
 func ruleBlocks(o PlanOptions, h *plan.Host, same map[scap.RuleID]bool) (blocks [][]string) {
 	changes := func(keep func(*plan.Change) bool) (list []string) {
 		for i := range h.Changes {
-			if c := &h.Changes[i]; keep(c) && !same[c.Rule] {
+			if c := h.Changes[i]; keep(c) && !same[c.Rule] {
 				if len(list) > 0 && !o.Brief && !o.ByFile {
 					list = append(list, "")
 				}
@@ -116,7 +116,7 @@ func ruleBlocks(o PlanOptions, h *plan.Host, same map[scap.RuleID]bool) (blocks 
 		inFamily := func(c *plan.Change) bool {
 			return c.Family == family.Name && c.Action != plan.Hold && c.Action != plan.Fix && shown(c) && (c.Updates == nil || o.showsUpdateRules())
 		}
-		if slices.ContainsFunc(h.Changes, func(c plan.Change) bool { return inFamily(&c) }) {
+		if slices.ContainsFunc(h.Changes, func(c *plan.Change) bool { return inFamily(c) }) {
 			blocks = append(blocks, FamilyLines(o.Style, h, family), indent(4, changes(inFamily)))
 		}
 	}
@@ -144,7 +144,7 @@ func Folded(c *plan.Change) bool {
 func foldedLines(o PlanOptions, h *plan.Host) []string {
 	n, families := 0, []string{}
 	for i := range h.Changes {
-		if c := &h.Changes[i]; Folded(c) {
+		if c := h.Changes[i]; Folded(c) {
 			n++
 			if h.Family(c.Family) != nil && !slices.Contains(families, c.Family) {
 				families = append(families, c.Family)
@@ -165,7 +165,7 @@ func foldedLines(o PlanOptions, h *plan.Host) []string {
 func noRebootLines(style Style, h *plan.Host) []string {
 	var rules []scap.RuleID
 	for i := range h.Changes {
-		if c := &h.Changes[i]; h.NoReboot && c.Runs() && c.Step.NeedsReboot && !Folded(c) && c.Updates == nil {
+		if c := h.Changes[i]; h.NoReboot && c.Runs() && c.Step.NeedsReboot && !Folded(c) && c.Updates == nil {
 			rules = append(rules, c.Rule)
 		}
 	}

@@ -45,7 +45,7 @@ func State(w io.Writer, st *state.State, o StateOptions) error {
 			notes = append(notes, NoteLines(style, f)...)
 		}
 		results, waived := resultLines(o, h)
-		counts := []string{verdictCounts(h.Results, waived)}
+		counts := []string{verdictCounts(h, waived)}
 		if err := writeBlocks(w, heading, indent(2, results), indent(2, pendingLines(style, h)), indent(2, notes), indent(2, counts)); err != nil {
 			return err
 		}
@@ -71,7 +71,7 @@ func resultLines(o StateOptions, h *state.Host) (lines []string, waived int) {
 	return lines, waived
 }
 
-func resultLine(style Style, r state.Result, label RuleLabel) string {
+func resultLine(style Style, r *state.Result, label RuleLabel) string {
 	paint := style.Green
 	switch {
 	case label.Waived:
@@ -102,22 +102,21 @@ func resultLine(style Style, r state.Result, label RuleLabel) string {
 	return joinPresent("  ", append(parts, style.Faint(Line(cmp.Or(reason, label.Title))))...)
 }
 
-func verdictCounts(results []state.Result, waived int) string {
+func verdictCounts(h *state.Host, waived int) string {
 	var parts, ofFailing []string
-	verdicts := state.VerdictsOf(results)
-	if n := len(slices.DeleteFunc(slices.Clone(results), func(r state.Result) bool { return !r.Ineffective() })); n > 0 {
+	if n := len(slices.DeleteFunc(slices.Clone(h.Results), func(r *state.Result) bool { return !r.Ineffective() })); n > 0 {
 		ofFailing = append(ofFailing, fmt.Sprintf("%d not in effect", n))
 	}
 	if waived > 0 {
 		ofFailing = append(ofFailing, fmt.Sprintf("%d waived", waived))
 	}
 	for _, v := range []scap.Verdict{scap.Pass, scap.Fail, scap.Error, scap.Unknown, scap.NotChecked, scap.NotApplicable, scap.Informational} {
-		if n := verdicts.Count(v); n > 0 || v == scap.Pass || v == scap.Fail {
+		if n := h.Count(v); n > 0 || v == scap.Pass || v == scap.Fail {
 			parts = append(parts, fmt.Sprintf("%d %s", n, v))
 		}
 		if v == scap.Fail && len(ofFailing) > 0 {
 			parts[len(parts)-1] += " (" + strings.Join(ofFailing, ", ") + ")"
 		}
 	}
-	return Plural(len(verdicts), "rule") + ": " + strings.Join(parts, ", ") + "."
+	return Plural(len(h.Results), "rule") + ": " + strings.Join(parts, ", ") + "."
 }

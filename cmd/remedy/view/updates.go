@@ -22,7 +22,7 @@ func (o PlanOptions) showsUpdateRules() bool { return o.ByRule || o.ByFile || o.
 func withUpdateRules(h *plan.Host, shown map[scap.RuleID]bool) map[scap.RuleID]bool {
 	all := maps.Collect(maps.All(shown))
 	for i := range h.Changes {
-		if c := &h.Changes[i]; c.Updates != nil {
+		if c := h.Changes[i]; c.Updates != nil {
 			all[c.Rule] = true
 		}
 	}
@@ -32,7 +32,7 @@ func withUpdateRules(h *plan.Host, shown map[scap.RuleID]bool) map[scap.RuleID]b
 // updateBlocks show a plan's updates by family, and then those that it leaves.
 func updateBlocks(o PlanOptions, h *plan.Host) (blocks [][]string) {
 	for i := range h.Changes {
-		switch c := &h.Changes[i]; {
+		switch c := h.Changes[i]; {
 		case c.Updates == nil:
 		case c.Step != nil:
 			blocks = append(blocks, updateFamilyLines(o, h, c))

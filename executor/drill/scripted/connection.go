@@ -83,7 +83,7 @@ func (c *connection) Scan(_ context.Context, request scanner.Request) (scan stat
 				result.Result = c.pinnedVerdict(check.ID, request.Pins)
 			}
 			result.Unbooted = c.host.Root != "" && result.Result != scap.Pass && c.fixes[check.ID].NeedsBoot
-			scan.Results = append(scan.Results, result)
+			scan.Results = append(scan.Results, &result)
 		}
 		return nil
 	})
@@ -146,7 +146,7 @@ func (c *connection) StartTrial(context.Context) error   { return errNoLoader }
 func (c *connection) Converge(ctx context.Context, work agent.Work, progress func(scap.RuleID)) (converge.Result, error) {
 	start := c.world.Now()
 	return converge.Run(ctx, converge.Host{
-		Check: func(ctx context.Context, rules []scap.RuleID) ([]state.Result, error) {
+		Check: func(ctx context.Context, rules []scap.RuleID) ([]*state.Result, error) {
 			scan, err := c.Scan(ctx, scanner.Request{Rules: rules, Pins: plan.PinsOf(work.Steps)})
 			return scan.Results, err
 		},

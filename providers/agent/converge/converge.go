@@ -64,7 +64,7 @@ type Result struct {
 // Host is the system that fixes run on, real or sandboxed.
 type Host struct {
 	// Check judges the rules afresh.
-	Check func(ctx context.Context, rules []scap.RuleID) ([]state.Result, error)
+	Check func(ctx context.Context, rules []scap.RuleID) ([]*state.Result, error)
 	// Run runs one fix to its end or its time limit.
 	Run func(ctx context.Context, step *plan.Step) (Execution, error)
 	// RunShared, if set, is used in place of Run for a step that does the work of several.

@@ -25,9 +25,9 @@ type model struct {
 }
 
 func (m *model) host(batch bool) Host {
-	return Host{Batch: batch, Run: m.run, Check: func(_ context.Context, rules []scap.RuleID) (results []state.Result, _ error) {
+	return Host{Batch: batch, Run: m.run, Check: func(_ context.Context, rules []scap.RuleID) (results []*state.Result, _ error) {
 		for _, rule := range rules {
-			results = append(results, state.Result{Rule: rule, Result: map[bool]scap.Verdict{true: scap.Fail, false: scap.Pass}[m.failing[rule]]})
+			results = append(results, &state.Result{Rule: rule, Result: map[bool]scap.Verdict{true: scap.Fail, false: scap.Pass}[m.failing[rule]]})
 		}
 		return results, nil
 	}}

@@ -284,5 +284,5 @@ func Only(scan state.Scan) (state.Result, error) {
 	if len(scan.Results) != 1 {
 		return state.Result{}, fmt.Errorf("the scan of one rule gave %d results", len(scan.Results))
 	}
-	return scan.Results[0], nil
+	return *scan.Results[0], nil
 }

@@ -143,7 +143,7 @@ func (r *rehearsal) scan(ctx context.Context, rules []scap.RuleID) (state.Verdic
 }
 
 // check gives a misjudged rule the host's verdict until its fix has run, and none after.
-func (r *rehearsal) check(ctx context.Context, rules []scap.RuleID) ([]state.Result, error) {
+func (r *rehearsal) check(ctx context.Context, rules []scap.RuleID) ([]*state.Result, error) {
 	verdicts, err := r.scan(ctx, rules)
 	if err != nil {
 		return nil, err
@@ -154,7 +154,7 @@ func (r *rehearsal) check(ctx context.Context, rules []scap.RuleID) ([]state.Res
 			r.misjudged[rule] = r.Verdicts[rule] != "" && r.Verdicts[rule] != verdict
 		}
 	}
-	results := make([]state.Result, 0, len(verdicts))
+	results := make([]*state.Result, 0, len(verdicts))
 	for rule, verdict := range verdicts {
 		if r.misjudged[rule] {
 			verdict = r.Verdicts[rule]
@@ -162,7 +162,7 @@ func (r *rehearsal) check(ctx context.Context, rules []scap.RuleID) ([]state.Res
 				verdict = scap.Unknown
 			}
 		}
-		results = append(results, state.Result{Rule: rule, Result: verdict})
+		results = append(results, &state.Result{Rule: rule, Result: verdict})
 	}
 	return results, nil
 }

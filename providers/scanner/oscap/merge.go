@@ -15,7 +15,7 @@ func Overrule(native, judged state.Scan) state.Scan {
 	native.Results = slices.Clone(native.Results)
 	for i, result := range native.Results {
 		if verdict, ok := verdicts[result.Rule]; ok && verdict != result.Result {
-			native.Results[i] = state.Result{Rule: result.Rule, Result: verdict, Overruled: true, Reason: disagreement(result.Result, verdict)}
+			native.Results[i] = &state.Result{Rule: result.Rule, Result: verdict, Overruled: true, Reason: disagreement(result.Result, verdict)}
 		}
 	}
 	return native

@@ -56,7 +56,7 @@ func (s Scanner) Scan(ctx context.Context, request scanner.Request) (state.Scan,
 			redactor.Learn(slices.Values([]string{datastreamFile, tailoringFile}))
 			return state.Scan{}, fmt.Errorf("oscap gave no result for %s: %s", rule.ID, redactor.Output(ending(complaints)))
 		}
-		scan.Results = append(scan.Results, state.Result{Rule: rule.ID, Result: verdict})
+		scan.Results = append(scan.Results, &state.Result{Rule: rule.ID, Result: verdict})
 	}
 	return scan, nil
 }
