@@ -116,13 +116,13 @@ func (r *hostRun) markOurs(ctx context.Context, run journal.Run, now planner.Pre
 	for _, change := range report.Undone.List {
 		now.Ours[change.Name] = true
 	}
-	for path, expected := range r.planned.Basis.Expected {
+	for path, expected := range r.planned.Basis.Expected.Map() {
 		now.Ours[path] = now.Ours[path] || now.Files[path] == expected || compiled(path)
 	}
 	return nil
 }
 
-func (r *hostRun) rehearsedPaths() []string { return slices.Sorted(maps.Keys(r.planned.Basis.Files)) }
+func (r *hostRun) rehearsedPaths() []string { return r.planned.Basis.Files.Paths() }
 
 func (r *hostRun) change(ctx context.Context) error {
 	r.leaveForFirstBoot()

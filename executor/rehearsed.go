@@ -15,7 +15,7 @@ import (
 
 // compareWithRehearsal reports where the run did otherwise than the plan showed.
 func (r *hostRun) compareWithRehearsal(ctx context.Context) error {
-	expected := maps.Clone(r.planned.Basis.Expected)
+	expected := r.planned.Basis.Expected.Map()
 	if len(expected) == 0 {
 		return nil
 	}
@@ -56,14 +56,14 @@ func compiled(path string) bool {
 
 // unrehearsedChanges looks at /etc alone: elsewhere, running services write what no sandbox shows.
 func (r *hostRun) unrehearsedChanges(ctx context.Context) ([]string, error) {
-	paths := map[string]bool{}
+	paths, expected := map[string]bool{}, r.planned.Basis.Expected.Map()
 	for _, name := range r.kept {
 		changes, err := r.agent.Changed(ctx, wire.Checkpoint{Run: r.run, Name: name})
 		if err != nil {
 			return nil, err
 		}
 		for _, change := range changes.List {
-			_, rehearsed := r.planned.Basis.Expected[change.Name]
+			_, rehearsed := expected[change.Name]
 			if !rehearsed && change.Subject == wire.File && strings.HasPrefix(change.Name, "/etc/") && !compiled(change.Name) {
 				paths[change.Name] = true
 			}

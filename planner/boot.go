@@ -10,6 +10,7 @@ import (
 	"remedy/planner/plan"
 	"remedy/planner/platform"
 	"remedy/planner/sid"
+	"remedy/planner/state"
 )
 
 var scriptWord = regexp.MustCompile(`[\w./-]+`)
@@ -20,6 +21,23 @@ func (b *builder) bearsOnBoot(c *plan.Change) bool {
 	if class := b.target.Rule(c.Rule).Reboot; class != nil && class.ChangesBoot {
 		return true
 	}
+	// Hosts share their steps and rehearsed fixes.
+	key := shownFix{c.Step, c.Rehearsal}
+	bears, known := b.boots.Load(key)
+	if !known {
+		bears = key.bearsOnBoot()
+		b.boots.Store(key, bears)
+	}
+	return bears.(bool)
+}
+
+// shownFix is all that a plan knows of what a fix does.
+type shownFix struct {
+	Step      *plan.Step
+	Rehearsal *state.RehearsedFix
+}
+
+func (c shownFix) bearsOnBoot() bool {
 	if c.Rehearsal != nil && c.Rehearsal.ChangesBoot() {
 		return true
 	}

@@ -32,8 +32,11 @@ func (p *Planner) Wants(rules []*config.Rule) map[scap.RuleID][]edit.Edit {
 
 // beyondFix reports whether the rule is not in effect, and its fix is not known to change that.
 func (p *Planner) beyondFix(rule *config.Rule, result *state.Result) bool {
+	if result.InEffect == nil || *result.InEffect {
+		return false
+	}
 	step := p.fix(rule).step
-	return result.InEffect != nil && !*result.InEffect && (result.Needs != state.NeedsFix || step == nil || len(step.Edits) == 0)
+	return result.Needs != state.NeedsFix || step == nil || len(step.Edits) == 0
 }
 
 // ineffectiveAsFailing returns the host as it is planned for: a rule that is not in effect fails, with the reason as its evidence.
@@ -58,11 +61,12 @@ func (p *Planner) failing(r *state.Result) *state.Result {
 
 // fix is the Planner's, but on this host a rule has none if that would change nothing.
 func (b *builder) fix(rule *config.Rule) *fix {
-	if _, known := b.results[rule.ID]; known && rule.Installs() && b.result(rule).Needs != state.NeedsBoot {
+	result := b.result(rule)
+	if rule.Installs() && result != noResult && result.Needs != state.NeedsBoot {
 		return b.fixOn(b.scanned, rule)
 	}
-	if b.beyondFix(rule, b.result(rule)) {
-		return &fix{missing: sid.FixMissing.Findingf("The rule %s. Its fix would not change that.", b.result(rule).Reason)}
+	if b.beyondFix(rule, result) {
+		return &fix{missing: sid.FixMissing.Findingf("The rule %s. Its fix would not change that.", result.Reason)}
 	}
 	return b.Planner.fix(rule)
 }

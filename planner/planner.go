@@ -67,6 +67,7 @@ type Planner struct {
 
 	mu          sync.Mutex
 	fixes       sync.Map // of *fix, by *config.Rule
+	boots       sync.Map // of bool, by shownFix
 	ineffective sync.Map // of *state.Result, by the same
 }
 

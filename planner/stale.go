@@ -70,9 +70,9 @@ func CheckFresh(planned *plan.Host, now Present) error {
 	if len(moved) > 0 && !now.Resumed {
 		return stale("since the plan was made, the verdict has changed for %s", listRules(moved))
 	}
-	for _, path := range slices.Sorted(maps.Keys(planned.Basis.Files)) {
-		if now.Files[path] != planned.Basis.Files[path] && !now.Ours[path] {
-			return stale("%s has changed since it was rehearsed", path)
+	for _, file := range planned.Basis.Files {
+		if now.Files[file.Path] != file.Digest && !now.Ours[file.Path] {
+			return stale("%s has changed since it was rehearsed", file.Path)
 		}
 	}
 	return nil

@@ -111,7 +111,7 @@ func (p *Plan) write(w io.Writer, packer *state.Packer) error {
 	t := newTables()
 	lists := json.WithMarshalers(json.JoinMarshalers(
 		state.PackShared(packer, t.stored), state.PackList[Affected](packer), state.PackList[state.Update](packer), state.PackList[Family](packer),
-		state.PackList[sid.Finding](packer), state.PackMap[map[string]scap.Digest](packer), state.PackMap[map[scap.RuleID]scap.Digest](packer),
+		state.PackList[sid.Finding](packer), state.PackHashes(packer), state.PackMap[map[scap.RuleID]scap.Digest](packer),
 	))
 	hosts := packer.Hosts(len(p.Hosts), func(i int) jsontext.Value { return state.Marshal(&fileHost{p.Hosts[i], p.Hosts[i].Changes}, lists) })
 	header := state.Header{FormatVersion: packer.Version(), Kind: state.PlanKind}
@@ -130,7 +130,7 @@ func Read(r io.Reader) (*Plan, error) {
 			return &c.Change
 		}),
 		state.UnpackList[Affected](common), state.UnpackList[state.Update](common), state.UnpackList[Family](common),
-		state.UnpackList[sid.Finding](common), state.UnpackMap[map[string]scap.Digest](common), state.UnpackMap[map[scap.RuleID]scap.Digest](common),
+		state.UnpackList[sid.Finding](common), state.UnpackHashes(common), state.UnpackMap[map[scap.RuleID]scap.Digest](common),
 	)))
 	if err := f.Check(err, state.PlanKind); err != nil {
 		return nil, err

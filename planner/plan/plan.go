@@ -64,8 +64,8 @@ type Basis struct {
 	// Settings has the digest of each setting that runs a program or contacts another machine, for the same purpose.
 	Settings map[string]scap.Digest `json:"settings,omitempty"`
 	// Files hashes the rehearsed paths as they were, and Expected as they should end.
-	Files    map[string]scap.Digest `json:"files,omitempty"`
-	Expected map[string]scap.Digest `json:"expected,omitempty"`
+	Files    state.Hashes `json:"files,omitempty"`
+	Expected state.Hashes `json:"expected,omitempty"`
 	// Stages is neither set nor used. Earlier versions wrote it, and the digest of their plans covers it.
 	Stages map[scap.RuleID]int `json:"stages,omitempty"`
 }

@@ -36,7 +36,7 @@ func (s *State) write(w io.Writer, p *Packer) error {
 			stored.CriteriaRef, stored.Criteria = criteria.Put(r.Criteria), nil
 			return stored
 		}),
-		PackList[Ref](p), PackList[Update](p), PackList[Advisory](p), PackMap[map[string]scap.Digest](p), PackMap[map[scap.RuleID]string](p),
+		PackList[Ref](p), PackList[scap.RuleID](p), PackList[Update](p), PackList[Advisory](p), PackHashes(p), PackMap[map[scap.RuleID]string](p),
 		PackMap[Verdicts](p),
 	))
 	hosts := p.Hosts(len(s.Hosts), func(i int) jsontext.Value {
@@ -63,7 +63,7 @@ func Read(r io.Reader) (*State, error) {
 			results = append(results, r)
 			return r
 		}),
-		UnpackList[Ref](c), UnpackList[Update](c), UnpackList[Advisory](c), UnpackMap[map[string]scap.Digest](c), UnpackMap[map[scap.RuleID]string](c),
+		UnpackList[Ref](c), UnpackList[scap.RuleID](c), UnpackList[Update](c), UnpackList[Advisory](c), UnpackHashes(c), UnpackMap[map[scap.RuleID]string](c),
 		UnpackMap[Verdicts](c),
 	)))
 	if err := f.Check(err, StateKind); err != nil {

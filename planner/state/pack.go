@@ -88,8 +88,12 @@ func (r *runs) flush() string {
 
 // PackShared writes lists of values that hosts share, and encodes each once. stored gives a value's form in a file.
 func PackShared[T, Stored any](p *Packer, stored func(*T) Stored) *json.Marshalers {
+	return json.MarshalToFunc(packShared(p, stored))
+}
+
+func packShared[T, Stored any](p *Packer, stored func(*T) Stored) func(*jsontext.Encoder, []*T) error {
 	known := map[*T]element{}
-	return json.MarshalToFunc(func(out *jsontext.Encoder, list []*T) error {
+	return func(out *jsontext.Encoder, list []*T) error {
 		numbers, whole := runs{}, []byte{'['}
 		for i, value := range list {
 			e, found := known[value]
@@ -107,7 +111,7 @@ func PackShared[T, Stored any](p *Packer, stored func(*T) Stored) *json.Marshale
 			return out.WriteToken(jsontext.String(numbers.flush()))
 		}
 		return out.WriteValue(append(whole, ']'))
-	})
+	}
 }
 
 // PackList is for lists of plain values. It leaves those of a plain file to the encoder.

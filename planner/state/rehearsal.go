@@ -32,9 +32,9 @@ type Rehearsal struct {
 	// FixRefs stands for Fixes in a file.
 	FixRefs []Ref `json:"fix_refs,omitempty"`
 	// Before and After hash each rehearsed path as it was on the host and as the last fix left it, as the agent's
-	// HashFiles does. The digest of a path that does not exist is empty.
-	Before map[string]scap.Digest `json:"before,omitempty"`
-	After  map[string]scap.Digest `json:"after,omitempty"`
+	// HashFiles does.
+	Before Hashes `json:"before,omitempty"`
+	After  Hashes `json:"after,omitempty"`
 }
 
 // Prediction is what a rule's verdict will be once the plan is applied.

@@ -128,17 +128,21 @@ func unmarshal[T any](text []byte) (value T, err error) {
 
 // UnpackShared reads lists of values that hosts then share, and that must not be changed. loaded is called once for each.
 func UnpackShared[T, Stored any](common *Common, loaded func(*Stored) *T) *json.Unmarshalers {
+	return json.UnmarshalFromFunc(unpackShared(common, loaded))
+}
+
+func unpackShared[T, Stored any](common *Common, loaded func(*Stored) *T) func(*jsontext.Decoder, *[]*T) error {
 	u := newUnpacker(common, func(text []byte) (*T, error) {
 		var stored Stored
 		err := json.Unmarshal(text, &stored)
 		return loaded(&stored), err
 	})
 	size := 0
-	return json.UnmarshalFromFunc(func(in *jsontext.Decoder, list *[]*T) error {
+	return func(in *jsontext.Decoder, list *[]*T) error {
 		err := u.read(in, func(value *T) { *list = append(slices.Grow(*list, max(size-len(*list), 0)), value) })
 		size = len(*list)
 		return err
-	})
+	}
 }
 
 // UnpackList reads what PackList wrote.

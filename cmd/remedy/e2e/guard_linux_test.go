@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -269,7 +268,7 @@ func TestHardenedHostIsRehearsedAndApplied(t *testing.T) {
 	run := c.run(t, 0, "apply", "plan.json", "--format", "json")
 	wantRuleOutcomes(t, run, rules)
 	if differences := run.events(t).withSID(sid.RehearsalDiffers); len(differences) > 0 {
-		t.Errorf("%v, of %v", differences, slices.Collect(maps.Keys(planned.Basis.Expected)))
+		t.Errorf("%v, of %v", differences, planned.Basis.Expected.Paths())
 	}
 }
 

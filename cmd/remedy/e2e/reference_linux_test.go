@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -132,10 +131,11 @@ func wantRehearsedFiles(t *testing.T, h *lab.Host, user lab.User, planned *plan.
 	t.Helper()
 	client := connectAgent(t, h, user)
 	defer client.Close()
-	paths := slices.DeleteFunc(slices.Sorted(maps.Keys(planned.Basis.Expected)), func(path string) bool { return !strings.HasPrefix(path, "/etc/") })
+	paths := slices.DeleteFunc(planned.Basis.Expected.Paths(), func(path string) bool { return !strings.HasPrefix(path, "/etc/") })
 	actual, err := client.HashFiles(t.Context(), paths)
 	must(t, err)
-	differing := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return actual[path] == planned.Basis.Expected[path] })
+	expected := planned.Basis.Expected.Map()
+	differing := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return actual[path] == expected[path] })
 	t.Logf("%d of %d rehearsed paths in /etc differ: %v", len(differing), len(paths), differing)
 	if len(paths) < 100 || len(differing)*100 > len(paths)*2 {
 		t.Error("under 98% are equal")

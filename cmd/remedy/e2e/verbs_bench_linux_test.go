@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -18,7 +17,7 @@ import (
 )
 
 // BenchmarkVerbs times each verb in each format, as a whole command. Fleets are made from one real, rehearsed
-// scan; each host has passed three more rules of its own and has its own /etc/shadow, so that no two plans are alike.
+// scan; each host has passed three more rules of its own and has a file of its own, so that no two plans are alike.
 func BenchmarkVerbs(b *testing.B) {
 	profile := fmt.Sprintf("datastream \"d\" { path = %q }\nprofile \"cis_level2_server\" {}\n", lab.Content(b, "debian13"))
 	h := lab.Container(b, lab.Options{Setup: "echo MaxStartups 100 >/etc/ssh/sshd_config.d/many.conf; systemctl restart ssh"})
@@ -107,8 +106,8 @@ func writeFleet(b *testing.B, c *controller, model state.Host, size int) {
 			}
 		}
 		h.Rehearsal = new(*model.Rehearsal)
-		h.Rehearsal.Before = maps.Clone(model.Rehearsal.Before)
-		h.Rehearsal.Before["/etc/shadow"] = h.Facts.MachineID
+		h.Rehearsal.Before = slices.Clone(model.Rehearsal.Before)
+		h.Rehearsal.Before[0] = &state.PathHash{Path: h.Rehearsal.Before[0].Path, Digest: h.Facts.MachineID}
 		names, fleet.Hosts = append(names, h.Name), append(fleet.Hosts, h)
 	}
 	c.write(b, "hosts.csv", strings.Join(names, "\n"))

@@ -127,7 +127,7 @@ func advisoryEntries(hosts []*Host) (entries []*advisoryEntry) {
 
 func (h *Host) gaugeAdvisories(sample gauge) {
 	for _, a := range h.advisories() {
-		sample(1, "advisory", a.ID, "severity", string(a.Severity), "fix", string(a.Fix), "status", string(a.standing()))
+		sample(1, labelsOf("advisory", a.ID, "severity", string(a.Severity), "fix", string(a.Fix), "status", string(a.standing())))
 	}
 }
 
@@ -135,7 +135,7 @@ func (h *Host) gaugeAdvisories(sample gauge) {
 func (h *Host) gaugeUpdates(sample gauge) {
 	for _, r := range h.rows {
 		if r.Installs() && h.Scanned.Updates != nil {
-			sample(int64(len(h.Scanned.Updates.Of(r.Family.Name))), "family", r.Family.Name)
+			sample(int64(len(h.Scanned.Updates.Of(r.Family.Name))), labelsOf("family", r.Family.Name))
 		}
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -104,9 +103,9 @@ func (c *connection) ScanWithOscap(ctx context.Context, rules []scap.RuleID) (st
 func (c *connection) HashFiles(context.Context, []string) (digests map[string]scap.Digest, err error) {
 	err = c.do(func() error {
 		if c.rehearsal != nil && len(c.fixed) == 0 {
-			digests = maps.Clone(c.rehearsal.Before)
+			digests = c.rehearsal.Before.Map()
 		} else if c.rehearsal != nil {
-			digests = maps.Clone(c.rehearsal.After)
+			digests = c.rehearsal.After.Map()
 		}
 		return nil
 	})

@@ -159,7 +159,7 @@ func TestAcceptedHarmIsKeptAndBlamedOnce(t *testing.T) {
 		if first := r.of(t, "first"); len(first.Harms) != 1 || len(first.Files) != 1 || len(r.of(t, "second").Harms) != 0 {
 			t.Errorf("accept %v: first %+v, second %+v", accept, first, r.of(t, "second"))
 		}
-		if _, expected := r.After[setting]; expected != (accept != nil) {
+		if _, expected := r.After.Map()[setting]; expected != (accept != nil) {
 			t.Errorf("accept %v: the files expected after apply are %v", accept, r.After)
 		}
 	}

@@ -46,7 +46,7 @@ func TestRehearsal(t *testing.T) {
 		}
 		now, err := c.HashFiles(t.Context(), []string{"/etc/t.conf"})
 		must(t, err)
-		if before := r.Before["/etc/t.conf"]; before != now["/etc/t.conf"] || before == r.After["/etc/t.conf"] || r.After["/etc/old"] != "" {
+		if before := r.Before.Map()["/etc/t.conf"]; before != now["/etc/t.conf"] || before == r.After.Map()["/etc/t.conf"] || r.After.Map()["/etc/old"] != "" {
 			t.Errorf("hashes: on the host %v, before %v, after %v", now, r.Before, r.After)
 		}
 	})

@@ -3,8 +3,6 @@ package rehearse
 import (
 	"context"
 	"errors"
-	"maps"
-	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -67,9 +65,10 @@ func run(ctx context.Context, j job, progress func(scap.RuleID)) (state.Rehearsa
 		return state.Rehearsal{}, err
 	}
 	result.OpenPorts, result.LogIn = j.Uses.OpenPorts(), j.Uses.LogIn()
-	result.Before, err = pathhash.Sum(slices.Collect(maps.Keys(result.After)))
+	before, err := pathhash.Sum(result.After.Paths())
 	// Any update of a library rewrites this, and should not make a plan stale.
-	delete(result.Before, "/etc/ld.so.cache")
+	delete(before, "/etc/ld.so.cache")
+	result.Before = state.HashesOf(before)
 	return result, err
 }
 

@@ -83,7 +83,8 @@ func (r *rehearsal) run(ctx context.Context) (state.Rehearsal, error) {
 	}
 	out := state.Rehearsal{Untried: r.untried()}
 	paths := slices.DeleteFunc(r.timeline.stablePaths(), func(path string) bool { return r.redactor.String(path) != path })
-	out.After, err = pathhash.Sum(paths)
+	after, err := pathhash.Sum(paths)
+	out.After = state.HashesOf(after)
 	if err != nil {
 		return state.Rehearsal{}, err
 	}
