@@ -17,9 +17,11 @@ type Subject struct {
 	// Provider is called for each operation, as if a new controller made it.
 	Provider func() snapshot.Provider
 	Run      journal.RunID
-	// Write and Read reach one byte of the machine that a snapshot covers.
+	// Write and Read reach one byte of the machine that a snapshot covers. They are nil for a simulator, which has none.
 	Write func(t *testing.T, value byte)
 	Read  func(t *testing.T) byte
+	// CannotRestore leaves the restores out, for a simulator that lacks the operation.
+	CannotRestore bool
 }
 
 // Run checks the contract of [snapshot.Provider]. The machine must have none of
@@ -40,7 +42,7 @@ func Run(t *testing.T, s Subject) {
 		{"a cancelled create takes nothing", createCancelled},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			s.Write(t, before)
+			s.write(t, before)
 			test.run(t, s, snapshot.NewName(s.Run, test.name))
 			s.wantListed(t)
 		})
@@ -52,7 +54,7 @@ const before, after, later byte = 1, 2, 3
 func restoreTwice(t *testing.T, s Subject, name snapshot.Name) {
 	handle := s.create(t, name)
 	for _, value := range []byte{after, later} {
-		s.Write(t, value)
+		s.write(t, value)
 		s.restore(t, handle, before)
 	}
 	s.wantListed(t, name)
@@ -61,7 +63,7 @@ func restoreTwice(t *testing.T, s Subject, name snapshot.Name) {
 
 func createTwice(t *testing.T, s Subject, name snapshot.Name) {
 	first := s.create(t, name)
-	s.Write(t, after)
+	s.write(t, after)
 	second := s.create(t, name)
 	if first.ID != second.ID || !first.Created.Equal(second.Created) {
 		t.Errorf("the second handle is %+v, want %+v", second, first)
@@ -73,7 +75,7 @@ func createTwice(t *testing.T, s Subject, name snapshot.Name) {
 
 func deleteTwice(t *testing.T, s Subject, name snapshot.Name) {
 	handle := s.create(t, name)
-	s.Write(t, after)
+	s.write(t, after)
 	s.delete(t, handle)
 	s.delete(t, handle)
 	s.want(t, after)
@@ -81,7 +83,7 @@ func deleteTwice(t *testing.T, s Subject, name snapshot.Name) {
 
 func restoreByName(t *testing.T, s Subject, name snapshot.Name) {
 	s.create(t, name)
-	s.Write(t, after)
+	s.write(t, after)
 	s.restore(t, snapshot.Handle{Name: name}, before)
 	s.delete(t, snapshot.Handle{Name: name})
 }
@@ -92,16 +94,16 @@ func restoreFromJSON(t *testing.T, s Subject, name snapshot.Name) {
 	if err := errors.Join(err, json.Unmarshal(saved, &handle)); err != nil {
 		t.Fatal(err)
 	}
-	s.Write(t, after)
+	s.write(t, after)
 	s.restore(t, handle, before)
 	s.delete(t, handle)
 }
 
 func twoSnapshots(t *testing.T, s Subject, _ snapshot.Name) {
 	older := s.create(t, snapshot.NewName(s.Run, "z-older"))
-	s.Write(t, after)
+	s.write(t, after)
 	newer := s.create(t, snapshot.NewName(s.Run, "a-newer"))
-	s.Write(t, later)
+	s.write(t, later)
 	s.wantListed(t, newer.Name, older.Name)
 	s.restore(t, newer, after)
 	s.delete(t, newer)
@@ -112,7 +114,7 @@ func twoSnapshots(t *testing.T, s Subject, _ snapshot.Name) {
 func restoreMissing(t *testing.T, s Subject, name snapshot.Name) {
 	handle := s.create(t, name)
 	s.delete(t, handle)
-	s.Write(t, after)
+	s.write(t, after)
 	if err := s.Provider().Restore(t.Context(), handle); !errors.Is(err, snapshot.ErrNotFound) {
 		t.Errorf("Restore: %v, want ErrNotFound", err)
 	}
@@ -150,8 +152,18 @@ func (s Subject) create(t *testing.T, name snapshot.Name) snapshot.Handle {
 	return handle
 }
 
+func (s Subject) write(t *testing.T, value byte) {
+	t.Helper()
+	if s.Write != nil {
+		s.Write(t, value)
+	}
+}
+
 func (s Subject) restore(t *testing.T, handle snapshot.Handle, want byte) {
 	t.Helper()
+	if s.CannotRestore {
+		return
+	}
 	if err := s.Provider().Restore(t.Context(), handle); err != nil {
 		t.Fatal(err)
 	}
@@ -167,6 +179,9 @@ func (s Subject) delete(t *testing.T, handle snapshot.Handle) {
 
 func (s Subject) want(t *testing.T, want byte) {
 	t.Helper()
+	if s.Read == nil {
+		return
+	}
 	if got := s.Read(t); got != want {
 		t.Errorf("the machine holds %d, want %d", got, want)
 	}
