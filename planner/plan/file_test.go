@@ -2,7 +2,13 @@ package plan
 
 import (
 	"bytes"
+	"errors"
 	"os"
+	"reflect"
+	"regexp"
+	"remedy/planner/state"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -49,5 +55,74 @@ func TestAPlanWithStagesStillMatchesItsDigest(t *testing.T) {
 	}
 	if _, err := Read(bytes.NewReader(saved)); err != nil {
 		t.Error(err)
+	}
+}
+
+// fleetOf is the frozen plan's hosts over and over, each with a name and a change of its own.
+func fleetOf(t *testing.T, size int) *Plan {
+	saved, err := os.ReadFile("testdata/v1.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	small, err := Read(bytes.NewReader(saved))
+	if err != nil {
+		t.Fatal(err)
+	}
+	fleet := &Plan{}
+	for i := range size {
+		h := small.Hosts[i%len(small.Hosts)]
+		h.Name = "host" + strconv.Itoa(i)
+		h.Changes = slices.Insert(slices.Clone(h.Changes), i%(len(h.Changes)+1), &Change{Rule: "own", Action: Manual, Title: strconv.Itoa(i % 7)})
+		fleet.Hosts = append(fleet.Hosts, h)
+	}
+	fleet.Seal()
+	return fleet
+}
+
+func TestACompactFileHoldsThePlanWhole(t *testing.T) {
+	fleet := fleetOf(t, state.MostPlainHosts+1)
+	var plain, compact, again bytes.Buffer
+	if err := errors.Join(fleet.Write(&plain), fleet.Save(&compact)); err != nil {
+		t.Fatal(err)
+	}
+	if compact.Len() >= plain.Len() {
+		t.Errorf("the compact file has %d bytes, and the plain one %d", compact.Len(), plain.Len())
+	}
+	read, err := Read(bytes.NewReader(compact.Bytes()))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := read.Write(&again); err != nil || !bytes.Equal(again.Bytes(), plain.Bytes()) {
+		t.Errorf("it is not the same plan again (%v)", err)
+	}
+
+	changes := regexp.MustCompile(`"changes":"[^"]*"`).Find(compact.Bytes())
+	for _, numbers := range []string{"", "0-99999999", "-1", "3-1", "x", "0-9223372036854775807"} {
+		damaged := bytes.Replace(compact.Bytes(), changes, []byte(`"changes":"`+numbers+`"`), 1)
+		if _, err := Read(bytes.NewReader(damaged)); err == nil {
+			t.Errorf("a host with the changes %q was read", numbers)
+		}
+	}
+}
+
+// A field that equal forgot would give one host another's change.
+func TestChangesThatDifferInAnyFieldAreNotShared(t *testing.T) {
+	for i, kind := 0, reflect.TypeFor[Change](); i < kind.NumField(); i++ {
+		var other Change
+		switch field := reflect.ValueOf(&other).Elem().Field(i); field.Kind() {
+		case reflect.String:
+			field.SetString("x")
+		case reflect.Bool:
+			field.SetBool(true)
+		case reflect.Slice:
+			field.Set(reflect.MakeSlice(field.Type(), 1, 1))
+		default:
+			field.Set(reflect.New(field.Type().Elem()))
+		}
+		changes := []*Change{{}, &other, {}}
+		Alike{}.Share(changes)
+		if changes[1] != &other || changes[2] != changes[0] {
+			t.Errorf("%s: want only the equal changes shared", kind.Field(i).Name)
+		}
 	}
 }
