@@ -71,10 +71,10 @@ type survey struct {
 	folded int
 }
 
-func surveyOf(all impact) *survey {
+func surveyOf(all impact, net func([]fileEdit) netFile) *survey {
 	s := &survey{impact: all, byArea: map[string][]netFile{}}
 	for _, name := range slices.Sorted(maps.Keys(all.files)) {
-		file, home := netOf(all.files[name]), areaOf(name)
+		file, home := net(all.files[name]), areaOf(name)
 		switch {
 		case file.isAccountTable() && len(all.rest.Accounts) > 0 && len(file.access()) == 0:
 		case file.Action == state.Deleted && !file.temporary:

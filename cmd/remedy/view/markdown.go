@@ -1,8 +1,10 @@
 package view
 
 import (
+	"encoding/binary"
 	"fmt"
 	"io"
+	"reflect"
 	"slices"
 
 	"remedy/planner"
@@ -34,13 +36,15 @@ type comment struct {
 	problems, hazards, reboots, differences, notes *section
 	surroundings, left, files, fixes               *section
 	rendered                                       map[changeKey]passage
-	nets                                           map[string][]string // by the addresses of a file's edits
+	net                                            func([]fileEdit) []string
+	netFile                                        func([]fileEdit) netFile
 	hazardSIDs                                     []sid.SID
 }
 
 func newComment(p *plan.Plan, o PlanOptions) *comment {
 	c := &comment{
-		options: PlanOptions{Scripts: o.Scripts, Brief: o.Brief, ByFile: o.ByFile}, rendered: map[changeKey]passage{}, nets: map[string][]string{},
+		options: PlanOptions{Scripts: o.Scripts, Brief: o.Brief, ByFile: o.ByFile}, rendered: map[changeKey]passage{},
+		net: perEdits(func(edits []fileEdit) []string { return netFileLines(Style{}, edits) }), netFile: perEdits(netOf),
 		unrehearsed: newSection("Not rehearsed", essential), opening: newSection("To decide", essential),
 		vital: newSection("Accounts, PAM, sudo, SSH and removals", essential), rest: newSection("Other changes, in short", unfolded),
 		updates:  newSection("Updates", unfolded),
@@ -74,7 +78,7 @@ func (c *comment) addHosts(h *plan.Host, names []string) {
 	c.unrehearsed.addLines(unrehearsedLines(Style{}, h), names)
 	c.opening.addBlocks(openingBlocks(Style{}, h), names)
 	if isLong(h) {
-		s := surveyOf(impactOf(h, nil))
+		s := surveyOf(impactOf(h, nil), c.netFile)
 		c.vital.addBlocks(s.vitalBlocks(Style{}), names)
 		c.rest.addBlocks(s.otherBlocks(Style{}), names)
 	}
@@ -114,16 +118,21 @@ func (c *comment) addHosts(h *plan.Host, names []string) {
 	}
 }
 
-// net is netFileLines, worked out once for all the hosts that share a file's edits.
-func (c *comment) net(edits []fileEdit) []string {
-	var key []byte
-	for _, e := range edits {
-		key = fmt.Appendf(key, "%p", e.FileChange)
+// perEdits works a file's summary out once for all the hosts that share its edits.
+func perEdits[T any](summarize func([]fileEdit) T) func([]fileEdit) T {
+	known := map[string]T{} // by the edits' addresses
+	return func(edits []fileEdit) T {
+		var key []byte
+		for _, e := range edits {
+			key = binary.LittleEndian.AppendUint64(key, uint64(reflect.ValueOf(e.FileChange).Pointer()))
+		}
+		summary, found := known[string(key)]
+		if !found {
+			summary = summarize(edits)
+			known[string(key)] = summary
+		}
+		return summary
 	}
-	if c.nets[string(key)] == nil {
-		c.nets[string(key)] = netFileLines(Style{}, edits)
-	}
-	return c.nets[string(key)]
 }
 
 func (c *comment) addChange(h *plan.Host, change *plan.Change, names []string) {

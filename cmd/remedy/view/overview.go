@@ -20,7 +20,7 @@ func (o PlanOptions) overview(h *plan.Host) bool {
 
 // overviewBlocks follow the opening of a long plan. They leave out the rules in shown.
 func overviewBlocks(o PlanOptions, h *plan.Host, shown map[scap.RuleID]bool) [][]string {
-	s := surveyOf(impactOf(h, shown))
+	s := surveyOf(impactOf(h, shown), netOf)
 	blocks := [][]string{slices.Concat(s.vitalBlocks(o.Style)...), slices.Concat(s.otherBlocks(o.Style)...)}
 	var unseen []string
 	for i := range h.Changes {
