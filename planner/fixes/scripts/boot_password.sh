@@ -2,6 +2,10 @@
 if [[ -d /boot/grub2 ]]; then
 	# Red Hat's grub.cfg reads this file, and its entries boot without the password.
 	put_file 0600 /boot/grub2/user.cfg <<<"GRUB2_PASSWORD=$hash"
+	# Under UEFI, RHEL 8 has its grub.cfg on the firmware's partition. Later releases have only a stub there.
+	for config in /boot/efi/EFI/*/grub.cfg; do
+		if grep -qs user.cfg "$config"; then put_file 0600 "${config%/*}/user.cfg" <<<"GRUB2_PASSWORD=$hash"; fi
+	done
 	exit
 fi
 # Entries stay unrestricted: the password guards editing them, and the host still boots unattended.
