@@ -32,8 +32,11 @@ func (u *undoing) deriveAgain(ctx context.Context) {
 			u.report.Left.Add(change)
 			u.markStays(p.fix, change)
 		}
-		// What that has loaded is right for the rules that stay.
-		delete(u.live.wanted, live.Audit)
+		// What that has loaded is right for the rules that stay. It resets no mode, and nothing can while they are locked.
+		delete(u.live.wanted[live.Audit], live.AuditRuleList)
+		if u.live.now[live.Audit][live.AuditLocked] != "" {
+			delete(u.live.wanted, live.Audit)
+		}
 	}
 }
 

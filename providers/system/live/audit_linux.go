@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -12,20 +13,36 @@ import (
 // AuditLocked is the name of a value that is set while the kernel takes no new audit rules.
 const AuditLocked = "immutable"
 
+// AuditRuleList is the name of the value that holds the rules, a line each.
+const AuditRuleList = "rules"
+
+// auditModes are the kernel's settings that can stop the machine or lose records, by their names in auditctl's status.
+// One that has its usual value is left out of the Values, as it is on a host with no auditctl.
+var auditModes = map[string]struct{ flag, usual string }{"failure": {"-f", "1"}, "rate_limit": {"-r", "0"}}
+
 func readAudit(ctx context.Context) (Values, error) {
 	if tool.Find("auditctl") == "" {
 		return Values{}, nil
 	}
 	rules, err := tool.Output(ctx, "auditctl", "-l")
 	status, statusErr := tool.Output(ctx, "auditctl", "-s")
-	values := Values{"rules": strings.TrimPrefix(rules, "No rules\n")}
+	values := Values{AuditRuleList: strings.TrimPrefix(rules, "No rules\n")}
 	if strings.Contains(status, "enabled 2\n") {
 		values[AuditLocked] = "yes"
+	}
+	for line := range strings.Lines(status) {
+		name, value, _ := strings.Cut(strings.TrimSpace(line), " ")
+		if mode, known := auditModes[name]; known && value != mode.usual {
+			values[name] = value
+		}
 	}
 	return values, errors.Join(err, statusErr)
 }
 
-func setAudit(ctx context.Context, name, rules string) error {
+func setAudit(ctx context.Context, name, value string) error {
+	if mode, known := auditModes[name]; known {
+		return tool.Run(ctx, "auditctl", mode.flag, cmp.Or(value, mode.usual))
+	}
 	if name == AuditLocked {
 		return errors.New("only a reboot makes audit rules changeable again")
 	}
@@ -35,7 +52,7 @@ func setAudit(ctx context.Context, name, rules string) error {
 		return err
 	}
 	defer os.Remove(file.Name())
-	_, err = file.WriteString("-D\n" + rules)
+	_, err = file.WriteString("-D\n" + value)
 	if err := errors.Join(err, file.Close()); err != nil {
 		return err
 	}
