@@ -34,10 +34,13 @@ type copyPlan struct {
 	searchable   int
 }
 
+// rpmInUsr has the package databases of SLES and RHEL 10.
+const rpmInUsr = "/usr/lib/sysimage"
+
 // packageTrees must all be writable for packages to come and go.
 func packageTrees() []string {
 	return []string{"/var/lib/dpkg", "/var/lib/apt", "/var/lib/ucf", "/var/lib/rpm", "/var/lib/dnf", "/var/cache/apt", "/var/cache/dnf",
-		"/usr"}
+		"/var/lib/zypp", "/var/cache/zypp", rpmInUsr, "/usr"}
 }
 
 // wanted lists the trees that fixes write to, the most needed first.
@@ -100,17 +103,14 @@ func (r *root) mountTree(c *copier, source string, flags uintptr) error {
 }
 
 // mountReadOnly mirrors a mount that the host cannot write either.
-func (r *root) mountReadOnly(m mountinfo.Info, lower, upper string, flags uintptr, plan *copyPlan) error {
-	c := newCopier(m, lower, upper, plan)
+func (r *root) mountReadOnly(m mountinfo.Info, c *copier, flags uintptr) error {
 	if c.searcher.exposure(m.Mountpoint) == bindWhole {
-		return bind(lower, newRoot+m.Mountpoint, flags)
+		return bind(c.lower, newRoot+m.Mountpoint, flags)
 	}
 	return r.mountTree(c, m.Source, flags)
 }
 
-func (r *root) mountCopy(m mountinfo.Info, lower, upper string, flags uintptr, plan *copyPlan) error {
-	c := newCopier(m, lower, upper, plan)
-	c.choose(plan)
+func (r *root) mountCopy(m mountinfo.Info, c *copier, flags uintptr) error {
 	if err := r.mountTree(c, m.Source, flags); err != nil {
 		return err
 	}
@@ -125,34 +125,42 @@ func (r *root) mountCopy(m mountinfo.Info, lower, upper string, flags uintptr, p
 	return nil
 }
 
-func (c *copier) choose(plan *copyPlan) {
-	for _, tree := range plan.wanted() {
-		if subtree.Within(c.mountpoint, tree) {
-			tree = c.mountpoint
-		}
-		if !subtree.Within(tree, c.mountpoint) || c.isChosen(tree) {
-			continue
-		}
-		if !c.take(tree, plan) && tree == "/usr" {
-			c.smallOnly = true
-			c.smallOnly = c.take(tree, plan)
+// allot spends the budget by need, whichever of the mounts a tree is on.
+func (p *copyPlan) allot(copiers ...*copier) {
+	for _, tree := range p.wanted() {
+		for _, c := range copiers {
+			c.choose(tree)
 		}
 	}
 }
 
+// choose takes the mount's part of the tree, if it has one and that fits.
+func (c *copier) choose(tree string) {
+	if subtree.Within(c.mountpoint, tree) {
+		tree = c.mountpoint
+	}
+	if !subtree.Within(tree, c.mountpoint) || c.isChosen(tree) {
+		return
+	}
+	if !c.take(tree) && tree == "/usr" {
+		c.smallOnly = true
+		c.smallOnly = c.take(tree)
+	}
+}
+
 // take chooses the tree if it fits.
-func (c *copier) take(tree string, plan *copyPlan) bool {
-	left := *plan
+func (c *copier) take(tree string) bool {
+	left := *c.plan
 	if !c.charge(tree, &left) {
 		return false
 	}
-	*plan, c.chosen = left, append(c.chosen, tree)
+	*c.plan, c.chosen = left, append(c.chosen, tree)
 	return true
 }
 
 // sizeLimit is the size of the largest file that is copied in a chosen tree.
 func (c *copier) sizeLimit(name string) int64 {
-	if c.smallOnly && subtree.Below(name, "/usr") {
+	if c.smallOnly && subtree.Below(name, "/usr") && !subtree.Within(name, rpmInUsr) {
 		return maxSmallSize
 	}
 	return maxCopiedSize

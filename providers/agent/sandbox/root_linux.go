@@ -60,12 +60,8 @@ func buildRoot(req enterRequest) (*root, error) {
 	if err != nil {
 		return nil, err
 	}
-	overlay := overlayLoaded()
-	plan := &copyPlan{light: req.Options.Light, bytes: r.limit / 2, files: maxCopiedFiles, searchable: maxSearched}
-	for i, m := range visible(r.mounts) {
-		if err := r.mirror(m, filepath.Join(scratch, strconv.Itoa(i)), overlay, plan); err != nil {
-			return nil, fmt.Errorf("mirroring %s: %w", m.Mountpoint, err)
-		}
+	if err := r.mirrorAll(&copyPlan{light: req.Options.Light, bytes: r.limit / 2, files: maxCopiedFiles, searchable: maxSearched}); err != nil {
+		return nil, err
 	}
 	if err := errors.Join(mountProc(), r.mountSysctls(req.Host), r.mountSys(), mountDev(req.Executable)); err != nil {
 		return nil, err
@@ -148,8 +144,49 @@ func visible(table []mountinfo.Info) []mountinfo.Info {
 	return kept
 }
 
-// mirror gives the sandbox its own version of one mount. dir is for its parts.
-func (r *root) mirror(m mountinfo.Info, dir string, overlay bool, plan *copyPlan) error {
+func (r *root) mirrorAll(plan *copyPlan) error {
+	overlay, mounts := overlayLoaded(), visible(r.mounts)
+	var copiers, writable []*copier
+	for i, m := range mounts {
+		dir := filepath.Join(scratch, strconv.Itoa(i))
+		c := newCopier(m, dir+"/lower", dir+"/upper", plan)
+		copiers = append(copiers, c)
+		if info, err := os.Lstat(m.Mountpoint); err != nil || !info.IsDir() {
+			continue
+		}
+		if err := bindLower(m, c); err != nil {
+			return fmt.Errorf("mirroring %s: %w", m.Mountpoint, err)
+		}
+		if mountFlags(m.Options)&unix.MS_RDONLY == 0 {
+			writable = append(writable, c)
+		}
+	}
+	if !overlay {
+		plan.allot(writable...)
+	}
+	for i, m := range mounts {
+		if err := r.mirror(m, copiers[i], overlay); err != nil {
+			return fmt.Errorf("mirroring %s: %w", m.Mountpoint, err)
+		}
+	}
+	return nil
+}
+
+// workDir is the one that an overlay needs.
+func (c *copier) workDir() string { return filepath.Dir(c.upper) + "/work" }
+
+// bindLower makes the directories for a mount's parts, and shows the host's files in the lower one.
+func bindLower(m mountinfo.Info, c *copier) error {
+	for _, part := range []string{c.lower, c.upper, c.workDir()} {
+		if err := os.MkdirAll(part, 0o755); err != nil {
+			return err
+		}
+	}
+	return errors.Join(bind(m.Mountpoint, c.lower, mountFlags(m.Options)|unix.MS_NODEV|unix.MS_RDONLY), copyAttributes(c.lower, c.upper))
+}
+
+// mirror gives the sandbox its own version of one mount.
+func (r *root) mirror(m mountinfo.Info, c *copier, overlay bool) error {
 	target, flags := newRoot+m.Mountpoint, mountFlags(m.Options)|unix.MS_NODEV
 	info, err := os.Lstat(m.Mountpoint)
 	if _, missing := os.Lstat(target); err != nil || missing != nil {
@@ -161,27 +198,22 @@ func (r *root) mirror(m mountinfo.Info, dir string, overlay bool, plan *copyPlan
 	case !info.IsDir():
 		return nil // a socket, FIFO or device that was mounted here, as into a container
 	}
-	lower, upper, work := dir+"/lower", dir+"/upper", dir+"/work"
-	for _, part := range []string{lower, upper, work} {
-		if err := os.MkdirAll(part, 0o755); err != nil {
-			return err
-		}
-	}
-	if err := errors.Join(bind(m.Mountpoint, lower, flags|unix.MS_RDONLY), copyAttributes(lower, upper)); err != nil {
-		return err
-	}
+	lower, upper, work := c.lower, c.upper, c.workDir()
 	// Some file systems, such as vfat, cannot be a lower layer.
 	overlaid := overlay && mountOverlay(m.Source, target, flags, "lowerdir="+lower+",upperdir="+upper+",workdir="+work) == nil
 	if flags&unix.MS_RDONLY != 0 {
 		if overlaid {
 			return nil
 		}
-		return r.mountReadOnly(m, lower, upper, flags, plan)
+		return r.mountReadOnly(m, c, flags)
 	}
 	l := layer{mountpoint: m.Mountpoint}
 	if !overlaid {
 		r.copied = r.copied || m.Mountpoint == "/"
-		if err := r.mountCopy(m, lower, upper, flags, plan); err != nil {
+		if overlay {
+			c.plan.allot(c)
+		}
+		if err := r.mountCopy(m, c, flags); err != nil {
 			return err
 		}
 		if m.Mountpoint == "/" || subtree.Within(m.Mountpoint, "/usr") || m.Mountpoint == "/var" {
