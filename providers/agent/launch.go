@@ -193,7 +193,7 @@ func (l *launching) sudoFailure(said string, prompts int) error {
 		return fmt.Errorf("%w: %w: %s", ErrNoSudo, ErrSudoPassword, said)
 	case prompts == 0 && strings.Contains(lower, "tty"):
 		return fmt.Errorf("%w: %w: %s", ErrNoSudo, errNeedsTerminal, said)
-	case l.SudoPassword == "" && strings.Contains(lower, "password"):
+	case l.SudoPassword == "" && (strings.Contains(lower, "password") || strings.Contains(lower, "interactive authentication")): // the last is sudo-rs
 		return fmt.Errorf("%w: %s; grant the user sudo with NOPASSWD, or set sudo_password", ErrNoSudo, said)
 	default:
 		return fmt.Errorf("%w: %s; the user must be root, or be allowed to run any command with sudo", ErrNoSudo, said)

@@ -5,6 +5,8 @@ package e2e
 import (
 	"testing"
 
+	"remedy/config/scap"
+	"remedy/planner/sid"
 	"remedy/providers/lab"
 )
 
@@ -26,14 +28,18 @@ func wantRoundTrip(t *testing.T, vm *lab.Machine, c *controller, picture string,
 	}
 }
 
-// The rules are fapolicyd's "known-libs" set. The daemon is ready once it stops a user's own program.
-const startFapolicyd = `
+// The rules are fapolicyd's "known-libs" set.
+const prepareFapolicyd = `
 mkdir -p /etc/fapolicyd/rules.d
 cp /usr/share/fapolicyd/sample-rules/{10,20,21,30,40,41,42,70,72,90,95}-* /etc/fapolicyd/rules.d
 sed -i "s/^trust = .*/&,file/" /etc/fapolicyd/fapolicyd.conf
 fapolicyd-cli --file add /usr/local/bin/remedy
 install /usr/bin/true /opt/untrusted
-systemd-tmpfiles --create fapolicyd.conf
+systemd-tmpfiles --create fapolicyd.conf`
+
+// The daemon is ready once it stops a user's own program. It then keeps an untrusted agent from reading the script.
+const startFapolicyd = `
+printf '#!/usr/bin/perl\n' >/opt/untrusted.pl
 systemctl start fapolicyd
 while runuser -u deploy -- /opt/untrusted; do systemctl --quiet is-active fapolicyd; sleep 2; done`
 
@@ -56,13 +62,21 @@ func TestVMUnderFapolicyd(t *testing.T) {
 	vm := lab.VM(t, lab.QEMU)
 	vm.Install(t, "fapolicyd")
 	vm.Copy(t, lab.Binary(t), "/usr/local/bin/remedy")
-	vm.Run(t, startFapolicyd)
+	vm.Run(t, prepareFapolicyd)
+	starter := trialRulesHCL(trialRule{id: "starter", fix: startFapolicyd})
+	started := newController(t, siteRulesOnly, vm.Endpoint.HCL(lab.Deploy), starter).run(t, 0, applyAtOnce()...)
+	wantRuleOutcomes(t, started, map[scap.RuleID]sid.SID{"starter": sid.RuleFixed})
 	rules := fewRulesHCL("45s", "accounts_logon_fail_delay")
 	roundTrip := func(t *testing.T, attributes ...string) {
 		wantRoundTrip(t, vm, newController(t, vm.Endpoint.HCL(lab.Deploy, attributes...), rules), "sha256sum /etc/login.defs", func() {})
 	}
 
-	t.Run("the stock rules allow an uploaded agent", func(t *testing.T) { roundTrip(t) })
+	t.Run("the stock rules allow an uploaded agent", func(t *testing.T) {
+		if planned, text := planOf(t, newController(t, vm.Endpoint.HCL(lab.Deploy), rules)); !planned.Rehearsed {
+			t.Errorf("the plan is not rehearsed:\n%s", text)
+		}
+		roundTrip(t)
+	})
 	vm.Run(t, bindRootToo)
 	t.Run("stricter ones refuse it", func(t *testing.T) {
 		requireText(t, newController(t, vm.Endpoint.HCL(lab.Deploy), rules).run(t, 1, "scan").stderr(), "fapolicyd", "agent_path")

@@ -40,16 +40,26 @@ func (h host) startWatchdog(ctx context.Context) (err error) {
 	if !live.HasSystemd() || h.unitDirs() == nil {
 		return h.detach(jobWatchdog)
 	}
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
 	for _, dir := range h.unitDirs() {
-		err = installUnit(dir)
+		err = installUnit(dir, self)
 		if err == nil {
-			return restartUnit(ctx)
+			return restartUnit(ctx, self)
 		}
 	}
 	return err
 }
 
-func restartUnit(ctx context.Context) error {
+func restartUnit(ctx context.Context, self string) error {
+	// Once systemd has been reloaded while a watchdog was armed, it keeps that unit, and so an earlier agent's path.
+	if loaded, _ := live.UnitProperty(ctx, watchdogUnit, "ExecStart"); !strings.Contains(loaded, self) {
+		if err := tool.Run(ctx, "systemctl", "daemon-reload"); err != nil {
+			return err
+		}
+	}
 	// The last watchdog may be about to end, and then "start" would do nothing.
 	err := tool.Run(ctx, "systemctl", "restart", watchdogUnit)
 	if err != nil {
@@ -58,11 +68,7 @@ func restartUnit(ctx context.Context) error {
 	return err
 }
 
-func installUnit(dir string) error {
-	self, err := os.Executable()
-	if err != nil {
-		return err
-	}
+func installUnit(dir, self string) error {
 	command := strings.ReplaceAll(strconv.Quote(self), "%", "%%") + " " + HelperVerb + " " + jobWatchdog
 	unit, link := unitFiles(dir)
 	if err := atomicfile.WriteBytes(unit, []byte(strings.ReplaceAll(unitTemplate, "@COMMAND@", command))); err != nil {
@@ -91,10 +97,11 @@ func (h host) removeUnit() (err error) {
 
 // detach starts a helper job that outlives this process, and its connection. It runs in the host's root directory.
 func (h host) detach(job string, inherit ...*os.File) error {
-	cmd := exec.Command("/proc/self/exe", HelperVerb, job)
-	cmd.Args[0], cmd.Dir, cmd.ExtraFiles = "remedy", h.root, inherit
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if err := cmd.Start(); err != nil {
+	cmd, err := tool.StartSelf(func(cmd *exec.Cmd) {
+		cmd.Dir, cmd.ExtraFiles = h.root, inherit
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	}, HelperVerb, job)
+	if err != nil {
 		return err
 	}
 	go cmd.Wait() //nolint:errcheck // only to reap it

@@ -17,6 +17,7 @@ import (
 
 	"remedy/config/base/shell"
 	"remedy/providers/agent/rpc"
+	"remedy/providers/system/tool"
 )
 
 const opEnter rpc.Op[enterRequest, rpc.None] = "sandbox.enter"
@@ -104,19 +105,16 @@ func (s *Sandbox) spawn() error {
 	}
 	defer theirs.Close()
 	s.conn = conn
-	cmd := exec.Command("/proc/self/exe", Verb)
-	cmd.Env = []string{searchPath, "HOME=/root"}
-	cmd.Stderr = &s.stderr
-	cmd.ExtraFiles = []*os.File{theirs, network}
-	cmd.SysProcAttr = &syscall.SysProcAttr{
-		Setsid:     true,
-		Cloneflags: unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWNET | unix.CLONE_NEWUTS | unix.CLONE_NEWIPC,
-	}
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	s.process = cmd
-	return nil
+	s.process, err = tool.StartSelf(func(cmd *exec.Cmd) {
+		cmd.Env = []string{searchPath, "HOME=/root"}
+		cmd.Stderr = &s.stderr
+		cmd.ExtraFiles = []*os.File{theirs, network}
+		cmd.SysProcAttr = &syscall.SysProcAttr{
+			Setsid:     true,
+			Cloneflags: unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWNET | unix.CLONE_NEWUTS | unix.CLONE_NEWIPC,
+		}
+	}, Verb)
+	return err
 }
 
 // hostNetwork opens the network namespace in which packages are downloaded.
