@@ -4,10 +4,11 @@ snapshot "command" "ec2" {
   timeout = "45m"
 
   create = <<-EOT
-    root=$(aws ec2 describe-instance-attribute --instance-id ${self.vars.instance} --attribute rootDeviceName \
-      --query RootDeviceName.Value --output text)
-    volume=$(aws ec2 describe-volumes --query 'Volumes[0].VolumeId' --output text \
-      --filters Name=attachment.instance-id,Values=${self.vars.instance} "Name=attachment.device,Values=$root")
+    instance() {
+      aws ec2 describe-instances --instance-ids ${self.vars.instance} --query "Reservations[0].Instances[0].$1" --output text
+    }
+    root=$(instance RootDeviceName)
+    volume=$(instance "BlockDeviceMappings[?DeviceName=='$root'].Ebs.VolumeId")
     id=$(aws ec2 create-snapshot --volume-id "$volume" --description "$REMEDY_SNAPSHOT" --query SnapshotId --output text \
       --tag-specifications "ResourceType=snapshot,Tags=[{Key=remedy-host,Value=$REMEDY_HOST}]")
     # "aws ec2 wait" would give up after 10 minutes, whatever the timeout above says.

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"compress/gzip"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -143,7 +144,7 @@ func changelogOf(ctx context.Context, deb string) (changelog string, err error) 
 	}()
 	for members := tar.NewReader(files); ; {
 		member, err := members.Next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return changelog, nil
 		} else if err != nil {
 			return "", err
