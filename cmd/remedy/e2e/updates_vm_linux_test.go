@@ -12,7 +12,8 @@ import (
 // newKernel offers a metapackage that brings a second kernel, as Debian's does. The command may spoil it.
 const newKernel = `
 new_kernel() {
-	local old=$(uname -r) new=$1-cloud-amd64 tree=/root/kernel
+	# A copy still reports its old release. Under the same flavour, it would count as a newer kernel that is yet to boot.
+	local old=$(uname -r) new=$1-copy tree=/root/kernel
 	rm -rf $tree; mkdir -p $tree/{DEBIAN,boot,usr/lib/modules} /srv/suites/stable-security
 	cp /boot/vmlinuz-$old $tree/boot/vmlinuz-$new; cp /boot/initrd.img-$old $tree/boot/initrd.img-$new
 	(cd $tree/boot && eval "$2")
