@@ -89,8 +89,8 @@ func (r *hostRun) giveOutcomes() {
 func (r *hostRun) concludeChange(c *plan.Change) {
 	a, verdict := r.attempts[c.Rule], r.verdicts[c.Rule]
 	// A rule that its family verified may have been broken since.
-	// Updates that have come out since are another plan's.
-	broken := !verdict.Met() && r.settled[c.Rule] == sid.FamilyVerified && c.Updates == nil
+	// Updates that have come out since are another plan's, but a kernel that the loader passed over is this one's.
+	broken := !verdict.Met() && r.settled[c.Rule] == sid.FamilyVerified && (c.Updates == nil || r.notInEffect(c.Rule).Reason != "")
 	_, settled := r.settled[c.Rule]
 	if !broken && (settled || a.Runs == 0 && r.before[c.Rule] != scap.Fail && verdict != scap.Fail) {
 		return

@@ -62,12 +62,13 @@ const (
 	DeleteFails    Fault = "snapshot_delete_fails"
 	CommandsFail   Fault = "controller_commands_fail"
 	RepositoryDown Fault = "repository_down"
+	BootsOldKernel Fault = "boots_old_kernel"
 )
 
 func faults() []Fault {
 	return []Fault{
 		Down, DropsPackets, StrangeKey, NewKey, RejectsKey, NoSudo, AgentCrashes, OtherOS, InUse, ServiceDown,
-		BadSSHDConfig, EditedSince, CreateFails, RestoreFails, DeleteFails, CommandsFail, RepositoryDown,
+		BadSSHDConfig, EditedSince, CreateFails, RestoreFails, DeleteFails, CommandsFail, RepositoryDown, BootsOldKernel,
 	}
 }
 

@@ -30,6 +30,9 @@ func (c *connection) SurveyUpdates(context.Context, updates.Policy) (found state
 			found.Unknown = []string{"The repository could not be read."}
 			return nil
 		}
+		if c.has(BootsOldKernel) {
+			found.NewerKernel = "2"
+		}
 		for _, o := range c.offers {
 			update := state.Update{Pin: edit.Pin{Package: o.Package, From: "1", To: "2"}, Family: o.Family, Security: true}
 			family := state.UpdateFamily{Name: o.Family, Kernel: o.Kernel}

@@ -14,6 +14,7 @@ import (
 	"remedy/providers/system/packages"
 	"remedy/providers/system/packages/apt"
 	"remedy/providers/system/packages/dnf"
+	"remedy/providers/system/packages/zypper"
 )
 
 // subject is a manager on a host that uses it.
@@ -54,17 +55,26 @@ func TestApt(t *testing.T) {
 }
 
 func TestDnf(t *testing.T) {
-	if !lab.InsideOf(t, lab.EL9) {
-		return
+	if lab.InsideOf(t, lab.EL9) {
+		contract(t, withRPM(dnf.New("/"), "dnf -y install", "dnf check"))
 	}
-	contract(t, subject{
-		manager: dnf.New("/"), library: "aide", app: "app", config: "/etc/aide.conf", pristine: "/etc/aide.conf",
-		setup: `dnf -y install aide
+}
+
+func TestZypper(t *testing.T) {
+	if lab.InsideOf(t, lab.SLE15) {
+		contract(t, withRPM(zypper.New("/"), "zypper --non-interactive install", "zypper --non-interactive verify --dry-run"))
+	}
+}
+
+func withRPM(manager packages.Manager, install, check string) subject {
+	return subject{
+		manager: manager, library: "aide", app: "app", config: "/etc/aide.conf", pristine: "/etc/aide.conf",
+		setup: install + ` aide
 			printf 'Name: app\nVersion: 1\nRelease: 1\nSummary: x\nLicense: x\nBuildArch: noarch\nRequires: aide\n%%description\nx\n%%files\n' >/run/app.spec
 			rpmbuild --define '_rpmdir /run' -bb /run/app.spec; rpm -i /run/noarch/app-*.rpm`,
 		list:  `rpm -qa --qf '%{NAME}\n'`,
-		check: "dnf check",
-	})
+		check: check,
+	}
 }
 
 func run(t *testing.T, script string) string {
