@@ -49,7 +49,7 @@ func TestSTIGPlansAndAppliesOnTheEL9Host(t *testing.T) {
 func TestTheBootPasswordGoesWhereGRUBReadsIt(t *testing.T) {
 	t.Parallel()
 	const hash = "grub.pbkdf2.sha512.10000.0F1E2D3C.4B5A6978"
-	h := lab.EL9(t, lab.Options{Setup: `mkdir -p /boot/efi/EFI/{redhat,stub}
+	h := lab.EL9(t, lab.Options{Setup: `mkdir -p /boot/efi/EFI/{redhat,stub}; echo 'set superusers="bootadmin"' >>/boot/grub2/grub.cfg
 		echo 'source ${prefix}/user.cfg' >/boot/efi/EFI/redhat/grub.cfg; echo 'configfile $prefix/grub.cfg' >/boot/efi/EFI/stub/grub.cfg`})
 	c := newController(t, h.HCL(lab.Deploy), fmt.Sprintf(`datastream "el9" { path = %q }`, lab.Content(t, "rhel9")),
 		fmt.Sprintf("profile \"stig\" {\n only = [\"grub2_password\"]\n values = { remedy_boot_password_hash = %q }\n}", hash))
