@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -84,8 +85,13 @@ func TestVMFallsBackFromEachKindOfBadFamily(t *testing.T) {
 		c := newController(t, vm.Endpoint.HCL(lab.Deploy), fmt.Sprintf(outsideAnyFamily, lab.Content(t, "debian13")),
 			strings.Join(badFamilies(), "\n"), scriptFamily("last", 1000006, `echo 'blacklist floppy' >/etc/modprobe.d/floppy.conf`))
 		run := c.run(t, 3, applyAtOnce()...)
-		wantFamilies(t, run, "next-boot family_verified", "unbootable family_reboot_timeout", "initramfs family_reboot_timeout",
-			"fstab family_reboot_timeout", "driver family_reboot_timeout", "hang family_reboot_timeout", "last family_verified")
+		want := []string{"next-boot family_verified", "unbootable family_reboot_timeout", "initramfs family_reboot_timeout",
+			"fstab family_reboot_timeout", "driver family_reboot_timeout", "hang family_reboot_timeout", "last family_verified"}
+		// The content's check of the password under UEFI reads /boot/grub2, which Debian does not have.
+		if succeeds(t, vm, "test -d /sys/firmware/efi", false) {
+			want = slices.Insert(want, 0, "next-boot family_still_failing")
+		}
+		wantFamilies(t, run, want...)
 		vm.Run(t, "{ "+nothingBadIsLeft+`; } || exit; test -e /etc/ran-last; grep -q superusers /boot/grub/grub.cfg; test -e /etc/modprobe.d/udf.conf
 			test "$(cat /sys/class/watchdog/watchdog0/state)" = inactive; test "$(wc -l </srv/orders)" -ge 7`)
 		wantNoTrialLeft(t, vm)
