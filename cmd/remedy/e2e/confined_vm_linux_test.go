@@ -82,11 +82,7 @@ func TestVMUnderFapolicyd(t *testing.T) {
 		requireText(t, newController(t, vm.Endpoint.HCL(lab.Deploy), rules).run(t, 1, "scan").stderr(), "fapolicyd", "agent_path")
 	})
 	const installed = `agent_path = "/usr/local/bin/remedy"`
-	t.Run("a trusted copy that may not read a script changes nothing", func(t *testing.T) {
-		run := newController(t, vm.Endpoint.HCL(lab.Deploy, installed), rules).run(t, 1, applyAtOnce()...)
-		requireText(t, run.stderr(), "/etc/nftables.conf")
-		vm.Run(t, "! grep ^FAIL_DELAY /etc/login.defs")
-	})
+	t.Run("a trusted copy works though it may not read scripts", func(t *testing.T) { roundTrip(t, installed) })
 	vm.Run(t, letRemedyRead)
 	t.Run("one that may read works", func(t *testing.T) { roundTrip(t, installed) })
 }

@@ -61,6 +61,18 @@ func TestAFeedAddsToWhatTheRepositoriesSay(t *testing.T) {
 	want(offline, scap.Error)
 }
 
+// asRHEL8 also has the feed ask for the lab's signature in place of Red Hat's, or none of it would apply.
+const asRHEL8 = `sed -i 's/9[.]6/8.4/' /usr/lib/os-release
+	key=$(rpm -q --qf '%{RSAHEADER:pgpsig}' redhat-release)
+	printf 'Name: redhat-release\nVersion: 8.4\nRelease: 1\nSummary: x\nLicense: x\n%%description\nx\n%%install\nmkdir %%{buildroot}/etc\ncp /etc/redhat-release %%{buildroot}/etc\n%%files\n/etc/redhat-release\n' >/run/release.spec
+	rpmbuild --quiet --define '_rpmdir /run' -bb /run/release.spec
+	rpm --erase --justdb --nodeps redhat-release; rpm --install --justdb /run/x86_64/redhat-release-*.rpm
+	python3 - "${key##* }" <<'E'
+import bz2, sys
+text = bz2.open("/root/feed/feed.xml.bz2").read().replace(b"199e2f91fd431d51", sys.argv[1].encode())
+open("/root/feed/feed.xml.bz2", "wb").write(bz2.compress(text))
+E`
+
 // BenchmarkVsOscapFeed needs $REMEDY_FEEDS, a directory with the whole feeds of Ubuntu 20.04 and RHEL 8.
 func BenchmarkVsOscapFeed(b *testing.B) {
 	dir := os.Getenv("REMEDY_FEEDS")
@@ -73,11 +85,12 @@ func BenchmarkVsOscapFeed(b *testing.B) {
 	}{
 		{"com.ubuntu.focal.cve.oval.xml.bz2", `printf 'DISTRIB_ID=Ubuntu\nDISTRIB_RELEASE=20.04\nDISTRIB_CODENAME=focal\n' >/etc/lsb-release
 			printf 'ID=ubuntu\nVERSION_ID="20.04"\n' >/usr/lib/os-release; sed -i -E 's/^(Version: )[0-9]+\./\10./' /var/lib/dpkg/status`, lab.Container},
-		{"rhel-8-including-unpatched.oval.xml.bz2", `sed -i 's/9[.]6/8.4/' /usr/lib/os-release`, lab.EL9},
+		{"rhel-8-including-unpatched.oval.xml.bz2", asRHEL8, lab.EL9},
 	} {
 		b.Run(c.feed, func(b *testing.B) {
-			h := c.boot(b, lab.Options{Setup: c.shape})
+			h := c.boot(b, lab.Options{})
 			h.Copy(b, filepath.Join(dir, c.feed), "/root/feed/feed.xml.bz2")
+			h.Run(b, c.shape)
 			h.Copy(b, lab.Binary(b), "/root/remedy")
 			h.Run(b, "cat >/root/feed/main.hcl <<'E'\n"+withFeed("feed.xml.bz2")+"host \"self\" { root = \"/\" }\nE")
 			var ours, theirs time.Duration

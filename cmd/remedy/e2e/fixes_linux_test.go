@@ -204,3 +204,14 @@ func TestSudoForAGroupIsRolledBack(t *testing.T) {
 		t.Errorf("before:\n%s\nafter:\n%s", before, after)
 	}
 }
+
+func TestAIDERaisesNoAlarmOverTheRunThatSetItUp(t *testing.T) {
+	t.Parallel()
+	h := lab.Container(t, lab.Options{})
+	c := newController(t, h.HCL(lab.Deploy), fmt.Sprintf(`datastream "ssg" { path = %q }`, lab.Content(t, "debian13")),
+		`profile "cis_level2_server" { only = ["package_aide_installed", "aide_build_database"] }`)
+	c.run(t, 0, applyAtOnce()...)
+	const check = "aide --config /etc/aide/aide.conf --check"
+	h.Run(t, check)
+	requireText(t, h.Run(t, "touch /usr/lib/systemd/system/planted.service; "+check+" || true"), "planted.service")
+}

@@ -3,12 +3,14 @@
 package e2e
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"remedy/planner/sid"
 	"remedy/providers/lab"
@@ -124,6 +126,9 @@ func TestVMRecoversFromATrialAlone(t *testing.T) {
 			run := newController(t, vm.Endpoint.HCL(lab.Deploy), siteRulesOnly, family).start(t, applyAtOnce()...)
 			run.until(t, "its end was due", func() bool { return due(run) })
 			run.kill()
+			if len(run.events(t).ofKind("restored")) > 0 {
+				t.Error("the controller lived to see the host back")
+			}
 			then()
 			vm.Await(t, "! grep -q 'remedy\\|"+before+"' /proc/cmdline /proc/sys/kernel/random/boot_id && "+nothingBadIsLeft)
 			wantNoTrialLeft(t, vm)
@@ -141,6 +146,9 @@ func TestVMRecoversFromATrialAlone(t *testing.T) {
 
 // succeeds runs a script as root. ifDown is the answer for a machine that cannot be asked.
 func succeeds(t *testing.T, vm *lab.Machine, script string, ifDown bool) bool {
-	said, err := vm.SSH(t.Context(), lab.Root, "if "+script+"; then echo yes; fi")
+	// A login that a reboot cuts would else hang until the machine is back.
+	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
+	defer cancel()
+	said, err := vm.SSH(ctx, lab.Root, "if "+script+"; then echo yes; fi")
 	return said != "" || err != nil && ifDown
 }

@@ -11,6 +11,9 @@ OwnerMode = ftype+p+u+g+acl
 InodeData = OwnerMode+n+l+selinux+xattrs
 Everything = InodeData+i+s+m+c+sha512
 
+# A directory's times say nothing that its entries do not.
+/etc d InodeData
+/usr d InodeData
 /boot Everything
 /etc Everything
 /opt Everything
@@ -21,4 +24,6 @@ Everything = InodeData+i+s+m+c+sha512
 /var/spool/cron Everything
 /var/log$ InodeData
 !/etc/(mtab|resolv\.conf|adjtime)$
+# This unit is there while remedy runs, and so when the database is made.
+!/usr/lib/systemd/system/(sysinit\.target\.wants/)?remedy-watchdog\.service$
 END
