@@ -47,6 +47,7 @@ for_uefi() {
 	cp -r tree/usr/lib/grub/x86_64-efi tree/boot/grub
 	mkdir tree/boot/efi
 	echo "/dev/vda1 /boot/efi vfat umask=0077 0 0" >>tree/etc/fstab
+	# shellcheck disable=SC2016 # the inner shell expands it
 	chroot tree bash -euc '
 		grub-mkimage -O x86_64-efi -p "(hd0,gpt2)/boot/grub" -o /BOOTX64.EFI part_gpt ext2
 		mformat -C -F -T $((255 * 2048)) -i /esp.img
