@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"remedy/config/base/errcode"
 	"remedy/planner/edit"
 	"remedy/providers/system/oldcode"
 	"remedy/providers/system/packages"
@@ -15,9 +14,6 @@ import (
 
 // Runner runs a program of the host to its end, and fails unless it succeeds.
 type Runner func(ctx context.Context, args ...string) error
-
-// ErrNotAsPlanned means that the host or its repositories no longer allow exactly the pinned versions.
-var ErrNotAsPlanned = errcode.New("updates-not-as-planned", "the updates cannot be installed as planned")
 
 // Fetch renews the host's own package lists, and downloads the pins. It changes no package.
 func Fetch(ctx context.Context, pins []edit.Pin) error {

@@ -7,10 +7,14 @@ import (
 	"path"
 	"slices"
 
+	"remedy/config/base/errcode"
 	"remedy/planner/edit"
 	"remedy/providers/system/packages"
 	"remedy/providers/system/packages/managers"
 )
+
+// ErrNotAsPlanned means that the host or its repositories no longer allow exactly the pinned versions.
+var ErrNotAsPlanned = errcode.New("updates-not-as-planned", "the updates cannot be installed as planned")
 
 // Policy says which updates are wanted. Its patterns are those of path.Match.
 type Policy struct {
