@@ -114,6 +114,9 @@ func (s *Scanner) Scan(ctx context.Context, request Request) (state.Scan, error)
 
 	// Applicability comes first, so that the shared walk serves only rules that will be checked.
 	forEach(ctx, len(rules), func(i int) { scan.Results[i] = new(p.unchecked(rules[i], request.Evidence)) })
+	if err := ctx.Err(); err != nil {
+		return state.Scan{}, err
+	}
 	var checked []*scap.RuleCheck
 	for i, rule := range rules {
 		if scan.Results[i].Result == "" {
