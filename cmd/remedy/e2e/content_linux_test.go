@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"testing"
@@ -43,10 +42,9 @@ func TestARebuildOfRHEL(t *testing.T) {
 	t.Run("with RHEL's content", func(t *testing.T) {
 		// Both the platform and the fix of logind_session_timeout test for ID=rhel.
 		c := site(t, "rhel9", true, "logind_session_timeout ensure_redhat_gpgkey_installed package_subscription-manager_installed")
-		var planned struct{ Hosts []plan.Host }
-		must(t, json.Unmarshal([]byte(c.run(t, 0, "plan", "--out", "few.plan", "--format", "json").stdout()), &planned))
+		planned, _ := planOf(t, c)
 		actions := map[scap.RuleID]plan.Action{}
-		for _, change := range planned.Hosts[0].Changes {
+		for _, change := range planned.Changes {
 			actions[change.Rule] = change.Action
 		}
 		want := map[scap.RuleID]plan.Action{
@@ -55,7 +53,7 @@ func TestARebuildOfRHEL(t *testing.T) {
 		if !maps.Equal(actions, want) {
 			t.Errorf("planned %v, want %v", actions, want)
 		}
-		c.run(t, 0, "apply", "few.plan")
+		c.run(t, 0, "apply", "plan.json")
 		h.Run(t, "grep -r '^StopIdleSessionSec=' /etc/systemd && ! rpm --query subscription-manager")
 	})
 }
@@ -72,11 +70,11 @@ func TestDatastreamFromAHost(t *testing.T) {
 	holder.Run(t, fmt.Sprintf("mkdir /root/content; gzip -1 <%s >'%s'", holder.CopyContent(t, "debian13"), remote))
 	c.run(t, 2, "scan", "--detailed-exitcode", "--out", "state.json")
 	requireText(t, c.run(t, 0, "plan", "--state", "state.json").stdout(), "2 to fix")
-	c.run(t, 0, "plan", "--out", "few.plan")
+	c.run(t, 0, "plan", "--out", "plan.json")
 
 	// Whoever applies the plan need not be who made it.
 	c.home = t.TempDir()
-	c.run(t, 0, "apply", "few.plan")
+	c.run(t, 0, "apply", "plan.json")
 	c.run(t, 0, "scan", "--detailed-exitcode")
 
 	holder.Run(t, fmt.Sprintf("truncate --size 100000 '%s'", remote))

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
 	"testing"
 
@@ -17,10 +16,9 @@ func TestSTIGPlansAndAppliesOnTheEL9Host(t *testing.T) {
 		fmt.Sprintf(`datastream "el9" { path = %q }`, lab.Content(t, "rhel9")),
 		`profile "stig" {}`,
 		`healthcheck "site" { command = "curl -fsS localhost" }`)
-	var planned struct{ Hosts []plan.Host }
-	must(t, json.Unmarshal([]byte(c.run(t, 0, "plan", "--no-reboot", "--out", "stig.plan", "--format", "json").stdout()), &planned))
+	planned, _ := planOf(t, c, "--no-reboot")
 	// Some fixes need what a container lacks, so they stay unfixed.
-	c.run(t, 3, "apply", "stig.plan")
+	c.run(t, 3, "apply", "plan.json")
 
 	if _, err := h.SSH(t.Context(), lab.Deploy, "sudo -n curl -fsS localhost"); err != nil {
 		t.Errorf("login, sudo or the site is gone: %v", err)
@@ -30,7 +28,7 @@ func TestSTIGPlansAndAppliesOnTheEL9Host(t *testing.T) {
 	h.Run(t, "findmnt -no OPTIONS /tmp | grep noexec; mount -o remount,exec /tmp")
 	after := requireParity(t, h, "rhel9", "stig")
 	due, fixed := 0, 0
-	for _, change := range planned.Hosts[0].Changes {
+	for _, change := range planned.Changes {
 		if change.Action == plan.Fix {
 			due++
 			if after[change.Rule] == scap.Pass {
