@@ -15,7 +15,6 @@ type Release string
 
 // The releases. Debian 11 has no OpenSCAP.
 const (
-	Debian11 Release = "bullseye"
 	Debian12 Release = "bookworm"
 	Debian13 Release = "trixie"
 )
