@@ -9,6 +9,7 @@ import (
 )
 
 func TestKilledAtEveryStep(t *testing.T) {
+	t.Parallel()
 	for half, name := range []string{"one host", "another"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

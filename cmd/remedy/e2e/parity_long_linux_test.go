@@ -65,6 +65,7 @@ func hardenTo(h *lab.Host, product, profile string) func(*testing.T) {
 }
 
 func TestParityOfEveryProfile(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		product, strictest, shape string
 		boot                      func(testing.TB, lab.Options) *lab.Host
@@ -75,6 +76,7 @@ func TestParityOfEveryProfile(t *testing.T) {
 		{"rhel9", "stig", withEveryRPM, lab.EL9},
 	} {
 		t.Run(c.product, func(t *testing.T) {
+			t.Parallel()
 			h := c.boot(t, lab.Options{Setup: withMounts + "\n" + c.shape})
 			compareProfiles(t, h, lab.Content(t, c.product), hardenTo(h, c.product, c.strictest))
 		})
@@ -82,6 +84,7 @@ func TestParityOfEveryProfile(t *testing.T) {
 }
 
 func TestParityOfDISABenchmark(t *testing.T) {
+	t.Parallel()
 	lab.Require(t)
 	benchmark := os.Getenv("REMEDY_DISA_BENCHMARK")
 	if benchmark == "" {
@@ -103,5 +106,6 @@ func TestOscapSkipsStatesAfterAnEmptyVariable(t *testing.T) {
 }
 
 func TestTenThousandMutations(t *testing.T) {
+	t.Parallel()
 	compareMutations(t, 2, 5000)
 }
