@@ -45,8 +45,12 @@ if [[ -x /usr/bin/apt-get ]]; then
 		fi
 	}
 fi
-if [[ -x /usr/bin/dnf && $REMEDY_FIX_SOURCE == site ]]; then
-	dnf() { command dnf --setopt=install_weak_deps=False "$@"; }
-elif [[ -x /usr/bin/dnf ]]; then
-	dnf() { command dnf --setopt=install_weak_deps=True "$@"; }
+if [[ -x /usr/bin/dnf ]]; then
+	dnf() {
+		local weak=True
+		[[ $REMEDY_FIX_SOURCE != site ]] || weak=False
+		command dnf --setopt=install_weak_deps=$weak "$@"
+	}
+	# RHEL 8's content calls dnf by its old name.
+	yum() { dnf "$@"; }
 fi

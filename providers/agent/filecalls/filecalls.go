@@ -1,5 +1,5 @@
 // Package filecalls shows what the processes of a fix are about to change, call by call, through a seccomp
-// listener. Start at Watcher.
+// filter. Start at Watcher.
 package filecalls
 
 // Kind is what a system call does.

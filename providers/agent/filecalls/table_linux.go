@@ -68,8 +68,8 @@ func watchedCalls() map[uint32]call {
 	return calls
 }
 
-// filter is a seccomp program that hands the calls to a listener, and lets all else through.
-func filter(calls map[uint32]call) []unix.SockFilter {
+// filter is a seccomp program that takes the action for the calls, and lets all else through.
+func filter(calls map[uint32]call, action uint32) []unix.SockFilter {
 	const (
 		load   = unix.BPF_LD | unix.BPF_W | unix.BPF_ABS
 		equals = unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K
@@ -79,7 +79,7 @@ func filter(calls map[uint32]call) []unix.SockFilter {
 		negative                 = 1 << 31
 	)
 	allow := unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ALLOW}
-	notify := unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_USER_NOTIF}
+	notify := unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K, K: action}
 	program := []unix.SockFilter{{Code: load, K: archAt}, {Code: equals, K: nativeArch, Jt: 1}, allow, {Code: load, K: numberAt}}
 	for number, c := range calls {
 		then := []unix.SockFilter{notify}

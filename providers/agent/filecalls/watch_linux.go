@@ -18,9 +18,17 @@ const lingerFor = 100 * time.Millisecond
 type Watcher struct {
 	// Decide is given one call at a time. An error fails the call.
 	Decide func(Call) error
-	// HandOver is called if a daemon is left. It can never shed the filter, so someone must Relay the listener,
-	// which is closed once HandOver returns.
-	HandOver func(listener *os.File) error
+	// Helper is needed if a fix leaves a daemon behind, and on a kernel that gives no listener.
+	Helper Helper
+}
+
+// Available reports whether a Watcher with that Helper can see each call on this host.
+func Available(helper Helper) bool {
+	// Yama's level 3 hides all memory.
+	if yama, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope"); strings.TrimSpace(string(yama)) == "3" || watchedCalls() == nil {
+		return false
+	}
+	return Watcher{Decide: func(Call) error { return nil }, Helper: helper}.Watch(func() error { return nil }) == nil
 }
 
 // Watch calls run on a thread of its own, and watches every process that is started from that thread.
@@ -31,33 +39,30 @@ func (w Watcher) Watch(run func() error) error {
 		return err
 	}
 	defer stop.Close()
-	listening, result := make(chan listener, 1), make(chan error, 1)
+	attached, result := make(chan source, 1), make(chan error, 1)
 	onOwnThread(func() {
-		l, err := installFilter(calls)
+		s, err := listen(calls)
+		if err != nil {
+			s, err = startTracer(calls, w.Helper)
+		}
 		if err == nil {
-			listening <- l
+			attached <- s
 			err = run()
 		}
-		close(listening)
+		close(attached)
 		result <- err
 		time.AfterFunc(lingerFor, func() { finished.Close() })
 	})
-	l, ok := <-listening
+	s, ok := <-attached
 	if !ok {
 		return <-result
 	}
-	file := os.NewFile(uintptr(l), "seccomp")
-	defer file.Close()
-	drained := l.serve(int(stop.Fd()), func(n *notification) unix.Errno { return w.answer(n, calls[n.number]) })
+	defer s.Close()
+	drained := serve(s, int(stop.Fd()), func(n *notification) unix.Errno { return w.answer(n, calls[n.number]) })
 	if !drained {
-		err = w.HandOver(file)
+		err = s.release(w.Helper)
 	}
 	return errors.Join(<-result, err)
-}
-
-// Relay lets every call on a listener go ahead, until its processes are gone.
-func Relay(fd int) {
-	listener(fd).serve(-1, func(*notification) unix.Errno { return 0 })
 }
 
 func (w Watcher) answer(n *notification, c call) unix.Errno {

@@ -167,7 +167,7 @@ func testDaemon(t *testing.T) {
 	rolledBack(t, checkpoint)
 	sh(t, "echo >/run/go")
 	eventually(t, "the daemon to write", func() bool { return fsys.Taken("/srv/daemon-data") })
-	eventually(t, "the relay to end", func() bool { return sh(t, "pgrep -fc 'undo-helper [r]elay' || true") == "0" })
+	eventually(t, "the relay to end", func() bool { return sh(t, "pgrep -fc 'undo-helper ([r]elay|[t]race)' || true") == "0" })
 }
 
 // Yama's level 3 cannot be set in a container, so a file is mounted over the setting.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 
 	"remedy/providers/agent/undo"
 	"remedy/providers/agent/wire"
@@ -58,7 +57,6 @@ func (s *Session) record(origin undo.Origin) (*undo.Recording, error) {
 	if err != nil {
 		return nil, err
 	}
-	recording.HandOver = func(listener *os.File) error { return s.detach(jobRelay, listener) }
 	// Whatever confirms or restores the checkpoint, in any session, adds to the journal.
 	if s.log().Size() == s.unconfirmedAt {
 		return recording, nil

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"remedy/providers/agent/filecalls"
 	"remedy/providers/agent/undo"
 	"remedy/providers/agent/wire"
 	"remedy/providers/journal"
@@ -27,7 +28,11 @@ type host struct {
 	store *undo.Store
 }
 
-func newHost(root string) host { return host{root, undo.New(root)} }
+func newHost(root string) host {
+	h := host{root, undo.New(root)}
+	h.store.Helper = func(job filecalls.Job, file *os.File) error { return h.detach(string(job), file) }
+	return h
+}
 
 func (h host) dir() string             { return filepath.Join(h.root, journal.HostDir) }
 func (h host) file(name string) string { return filepath.Join(h.dir(), name) }

@@ -15,31 +15,22 @@ import (
 	"remedy/providers/system/live"
 )
 
-// The jobs that Helper does.
-const (
-	jobWatchdog = "watchdog"
-	// jobRelay lets through the calls of a daemon that a fix has left behind, on an inherited listener.
-	jobRelay = "relay"
-)
+// jobWatchdog is the one job of Helper that is not a filecalls.Job.
+const jobWatchdog = "watchdog"
 
 // Helper runs one of this package's background jobs. A program that uses Session must call it
 // when it is started with the arguments HelperVerb and job.
 func Helper(ctx context.Context, job string) error {
-	switch job {
-	case jobWatchdog:
-		root, err := os.Getwd() // systemd starts it in "/"
-		if err != nil {
-			return err
-		}
-		notifyReady()
-		return newHost(root).runWatchdog(ctx)
-	case jobRelay:
+	if job != jobWatchdog {
 		const firstInherited = 3
-		filecalls.Relay(firstInherited)
-		return nil
-	default:
-		return fmt.Errorf("there is no helper job %q", job)
+		return filecalls.Do(filecalls.Job(job), os.NewFile(firstInherited, job))
 	}
+	root, err := os.Getwd() // systemd starts it in "/"
+	if err != nil {
+		return err
+	}
+	notifyReady()
+	return newHost(root).runWatchdog(ctx)
 }
 
 // notifyReady ends the "systemctl restart" that started this process. If it is lost, that fails, and nothing is fixed.

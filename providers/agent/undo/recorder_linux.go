@@ -51,9 +51,6 @@ type pathState struct {
 
 // Recording is the record of one fix, while it runs.
 type Recording struct {
-	// HandOver is for filecalls.Watcher.
-	HandOver func(listener *os.File) error
-
 	store      *Store
 	root       root
 	checkpoint *checkpoint

@@ -23,6 +23,9 @@ import (
 // Store is the before-images of one system. Its methods that change anything must not run at the same time, in any
 // process: the keeper's lock sees to that.
 type Store struct {
+	// Helper must be set before a checkpoint is taken or a fix recorded.
+	Helper filecalls.Helper
+
 	root root
 	pack *pack // of the run that it last recorded for
 }
@@ -132,7 +135,7 @@ func (s *Store) Take(ctx context.Context, name wire.Checkpoint, rehearsed []stri
 	if _, err := s.from(name); name.Name == "" || !errors.Is(err, wire.ErrNoCheckpoint) {
 		return errors.Join(fmt.Errorf("checkpoint %q: the name must be new", name.Name), err)
 	}
-	return s.take(ctx, name.Run, &checkpoint{Name: name.Name, Watched: filecalls.Available(), Scope: likelyScope(rehearsed)})
+	return s.take(ctx, name.Run, &checkpoint{Name: name.Name, Watched: filecalls.Available(s.Helper), Scope: likelyScope(rehearsed)})
 }
 
 func (s *Store) take(ctx context.Context, run journal.RunID, c *checkpoint) error {

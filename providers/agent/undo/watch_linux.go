@@ -40,7 +40,7 @@ func (r *Recording) Watch(ctx context.Context, run func() error) error {
 			}
 			return err
 		},
-		HandOver: r.HandOver,
+		Helper: r.store.Helper,
 	}.Watch(run)
 	return errors.Join(err, refused)
 }

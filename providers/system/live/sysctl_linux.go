@@ -53,7 +53,7 @@ func readSysctls(context.Context) (Values, error) { return Sysctls(notASetting) 
 // notASetting is true of the sysctls that cannot be set, that the kernel moves by itself, or that are secret.
 func notASetting(name string) bool {
 	base := path.Base(name)
-	if name == "kernel/random" || strings.HasPrefix(base, "veth") || slices.Contains([]string{
+	if name == "kernel/random" || name == "kernel/sched_domain" || strings.HasPrefix(base, "veth") || slices.Contains([]string{
 		"ns_last_pid", "tainted", "perf_event_max_sample_rate", "hung_task_warnings", "stable_secret", "tcp_fastopen_key",
 	}, base) {
 		return true
