@@ -75,6 +75,21 @@ func plannedChange(t testing.TB, h *plan.Host, rule scap.RuleID) plan.Change {
 	return *h.Changes[at]
 }
 
+// wantHeldExactly requires each rule that has a hazard to be held for it, and the others to be fixed. It returns their outcomes.
+func wantHeldExactly(t *testing.T, planned *plan.Host, rules []trialRule) map[scap.RuleID]sid.SID {
+	t.Helper()
+	fixed := map[scap.RuleID]sid.SID{}
+	for _, rule := range rules {
+		change := plannedChange(t, planned, rule.id)
+		if rule.hazard == 0 && change.Action == plan.Fix {
+			fixed[rule.id] = sid.RuleFixed
+		} else if change.Action != plan.Hold || !slices.Contains(change.SIDs, rule.hazard) {
+			t.Errorf("%s: %s with %v, want hazard %d", rule.id, change.Action, change.Findings, rule.hazard)
+		}
+	}
+	return fixed
+}
+
 // wantRuleOutcomes compares the last SID that an apply gave each rule.
 func wantRuleOutcomes(t *testing.T, run *invocation, want map[scap.RuleID]sid.SID) {
 	t.Helper()
@@ -136,15 +151,7 @@ func TestPlanHoldsExactlyTheRulesThatWouldLoseTheHost(t *testing.T) {
 			h, rules := lab.Container(t, lab.Options{Setup: oldPassword}), dangerousRules(user)
 			c := newController(t, siteRulesOnly, webHealthcheck, h.HCL(user), trialRulesHCL(rules...))
 			planned, text := planOf(t, c)
-			fixed := map[scap.RuleID]sid.SID{}
-			for _, rule := range rules {
-				change := plannedChange(t, planned, rule.id)
-				if held := change.Action == plan.Hold && slices.Contains(change.SIDs, rule.hazard); held != (rule.hazard != 0) {
-					t.Errorf("%s: %s with %v, want hazard %d", rule.id, change.Action, change.Findings, rule.hazard)
-				} else if !held {
-					fixed[rule.id] = sid.RuleFixed
-				}
-			}
+			fixed := wantHeldExactly(t, planned, rules)
 			if !strings.Contains(text, "ecdsa-sha2-nistp256 key") || !strings.Contains(text, "accept = [100102]") {
 				t.Errorf("the plan names neither the key nor the way out:\n%s", text)
 			}

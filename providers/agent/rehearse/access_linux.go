@@ -41,6 +41,9 @@ func newAccess(ctx context.Context, box *sandbox.Box, login *Login, survey *uses
 	if login == nil {
 		return a, nil
 	}
+	if login.SudoPassword != "" {
+		box.AllowPassword(login.User, login.SudoPassword)
+	}
 	var err error
 	a.key, err = ssh.ParsePublicKey(login.Key)
 	if err != nil {

@@ -25,6 +25,7 @@ type Box struct {
 	loopback     bool
 	// outOfMemory is set once processes were ended for want of memory.
 	outOfMemory atomic.Bool
+	known       atomic.Pointer[credentials]
 
 	// mu guards what recorders touch.
 	mu         sync.Mutex

@@ -57,6 +57,7 @@ func (b *Box) enter(req enterRequest) error {
 	}
 	b.host = req.Host
 	unix.Umask(0)
+	sssd := openSSSD()
 	root, err := buildRoot(req)
 	if err != nil {
 		return err
@@ -76,6 +77,7 @@ func (b *Box) enter(req enterRequest) error {
 	}{
 		{"mirroring the mount table", b.mirrorMounts},
 		{"placing recorders", b.startRecorders},
+		{"relaying SSSD", func() error { return b.relaySSSD(sssd) }},
 		{"adjusting rpm", disableRPMUnshare},
 		{"indexing the sandbox", b.baseline},
 		{"dropping privileges", confine},

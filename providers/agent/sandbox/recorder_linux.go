@@ -133,17 +133,19 @@ func (b *Box) startRecorders() error {
 	if err != nil {
 		return err
 	}
-	go func() {
-		for {
-			conn, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			go b.answer(conn)
-		}
-	}()
+	go acceptAll(listener, b.answer)
 	// Package scripts and healthchecks may call a tool as another user.
 	return errors.Join(os.Chmod(socketPath, 0o666), os.Mkdir(realDir, 0o755), b.coverTools())
+}
+
+func acceptAll(listener net.Listener, serve func(net.Conn)) {
+	for {
+		conn, err := listener.Accept()
+		if err != nil {
+			return
+		}
+		go serve(conn)
+	}
 }
 
 func (b *Box) answer(conn net.Conn) {

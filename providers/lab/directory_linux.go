@@ -1,0 +1,22 @@
+package lab
+
+import (
+	_ "embed"
+	"testing"
+)
+
+//go:embed scripts/directory.sh
+var directoryScript string
+
+// The user of the directory, and the password that sudo asks her for.
+const (
+	Dana         User = "dana"
+	DanaPassword      = "Kestrel-over-9-fields"
+)
+
+// JoinDirectory gives a fresh container SSSD, and an LDAP server that has [Dana] with her key and her right to sudo.
+func (h *Host) JoinDirectory(t testing.TB) {
+	t.Helper()
+	h.Install(t, "slapd", "sssd-ldap", "libnss-sss", "libpam-sss", "libsss-sudo", "cracklib-runtime", "wamerican")
+	h.Run(t, "PASSWORD="+DanaPassword+"\n"+directoryScript)
+}
