@@ -31,12 +31,18 @@ func TestAUserFromADirectoryIsRehearsedAndKept(t *testing.T) {
 		// A plan must not get this through to the directory.
 		{id: "new_password", fix: `printf '%s\n' ` + lab.DanaPassword + ` Heron-under-4-bridges{,} | runuser -u dana passwd || true`},
 	}
-	planned, _ := planOf(t, newController(t, siteRulesOnly, host, trialRulesHCL(rules...)))
+	planned, text := planOf(t, newController(t, siteRulesOnly, host, trialRulesHCL(rules...)))
+	if strings.Contains(text, "before any fix") {
+		t.Fatalf("her login was not tried:\n%s", text[:600])
+	}
 	wantHeldExactly(t, planned, rules)
 	wantRoot()
 
 	c := newController(t, host, fmt.Sprintf(`datastream "ssg" { path = %q }`, lab.Content(t, "debian13")),
-		`profile "cis_level2_server" { only = ["cis:5.1", "cis:5.2", "cis:5.3"] }`)
+		`profile "cis_level2_server" {
+		  only    = ["cis:5.1", "cis:5.2", "cis:5.3"]
+		  exclude = ["sudo_require_authentication"] # deploy has no password
+		}`)
 	requireRollback := prepareRollback(t, h, c)
 	c.run(t, 0, applyAtOnce()...)
 	wantRoot()

@@ -67,7 +67,7 @@ func describeHost(t testing.TB, h *lab.Host) []string {
 		dirs='/etc /opt /boot /root /home /usr/lib/systemd/system'
 		find $dirs /usr/bin /usr/sbin -printf '%p %y %m %U %G %l\n' | sort
 		find $dirs -type f -print0 | sort -z | xargs -0 cksum
-		dpkg-query -W -f '${Package} ${Version} ${Status}\n'; dpkg --audit
+		if [[ -x /usr/bin/dpkg ]]; then dpkg-query -W -f '${Package} ${Version} ${Status}\n'; dpkg --audit; else rpm -qa | sort; fi
 		systemctl list-units --type=service --state=running --plain --no-legend | cut -d' ' -f1 | grep -v '^user@\|^remedy-watchdog'`), "\n")
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"log/slog"
 	"net"
 	"os"
 	"path"
@@ -47,9 +48,9 @@ func (c sssdCommand) onlyAsks() bool {
 // credentials are known to be right.
 type credentials struct{ user, password string }
 
-// in reports whether a request to authenticate has them. Its items end in NUL.
+// in reports whether a request to authenticate has them. The name in it ends in NUL, and the password need not.
 func (c credentials) in(request []byte) bool {
-	return c.password != "" && bytes.Contains(request, []byte(c.user+"\x00")) && bytes.Contains(request, []byte(c.password+"\x00"))
+	return c.password != "" && bytes.Contains(request, []byte(c.user+"\x00")) && bytes.Contains(request, []byte(c.password))
 }
 
 // AllowPassword lets the host's SSSD be asked about a password that the host has already accepted.
@@ -101,7 +102,11 @@ func (b *Box) askSSSD(client net.Conn, socket string) {
 		command, request, err := readSSSDRequest(client)
 		known := b.known.Load()
 		proven := command == sssdAuthenticate && known != nil && known.in(request)
-		if err != nil || !command.onlyAsks() && !proven {
+		if err != nil {
+			return
+		}
+		if !command.onlyAsks() && !proven {
+			slog.Debug("kept from SSSD", "command", uint32(command))
 			return
 		}
 		if _, err := sssd.Write(request); err != nil {
