@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [long, vm]
+  build-tags: [long, vm, own]
   allow-parallel-runners: true
 
 linters:

@@ -19,7 +19,7 @@ install = @missing=$$(for p in $(1); do dpkg-query -Wf '$${Status}' $$p 2>/dev/n
 	$(AS_ROOT) env DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends $$missing && \
 	if echo "$$missing" | grep -qx prometheus; then $(AS_ROOT) sh -c 'update-rc.d prometheus disable && invoke-rc.d prometheus stop'; fi; }
 
-.PHONY: build demo test test-short test-long test-vm bench lint tools lab-tools
+.PHONY: build demo test test-short test-long test-vm test-host bench lint tools lab-tools
 
 build:
 	go build -trimpath -ldflags='-s -w' -o bin/remedy ./cmd/remedy
@@ -40,6 +40,10 @@ test-long: tools
 test-vm: tools
 	$(AS_ROOT) $(GOTEST) -trimpath -count=1 -timeout=8h -tags=vm -p=1 -v -run='^TestVM' ./providers/lab ./providers/system/boot ./cmd/remedy/e2e
 
+# Hardens and rolls back the one host of the configuration in CONFIG, which must be disposable. It needs no root and no lab.
+test-host:
+	REMEDY_CONFIG='$(abspath $(CONFIG))' $(GOTEST) -trimpath -count=1 -parallel=4 -timeout=3h -tags=own -v -run='^TestYourOwnHost$$' ./cmd/remedy/e2e
+
 # One package at a time, so that nothing competes with what is timed.
 BENCH ?= .
 bench: tools
@@ -48,7 +52,7 @@ bench: tools
 
 lint: $(GOLANGCI_LINT)
 	$(call install,shellcheck)
-	go vet -trimpath -tags=long,vm ./...
+	go vet -trimpath -tags=long,vm,own ./...
 	GOFLAGS=-trimpath $(GOLANGCI_LINT) run
 	git ls-files -z '*.sh' .ci/run ':!*/testdata/*' ':!testdata/*' | xargs -0 shellcheck
 	GOOS=darwin GOARCH=arm64 go build -trimpath -o /dev/null ./cmd/remedy

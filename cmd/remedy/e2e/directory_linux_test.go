@@ -51,4 +51,9 @@ func TestAUserFromADirectoryIsRehearsedAndKept(t *testing.T) {
 	}
 	requireRollback()
 	wantRoot()
+
+	h.Run(t, rules[len(rules)-1].fix)
+	if _, err := h.SSH(t.Context(), lab.Dana, "sudo -kS true <<<"+lab.DanaPassword); err == nil {
+		t.Error("new_password changes nothing even on the host, so its rehearsal proved nothing")
+	}
 }

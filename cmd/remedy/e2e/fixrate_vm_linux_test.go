@@ -61,17 +61,17 @@ func TestVMFixRateCIS(t *testing.T) {
 // kernelBehaviours are tried by an ordinary user, after a reboot.
 func kernelBehaviours() []behaviour {
 	return []behaviour{
-		{"redirects and source routes are ignored", `cd /proc/sys/net
+		{"redirects and source routes are ignored", "sysctl_net_*_redirects", `cd /proc/sys/net
 			refused grep -v '^0$' ipv4/conf/{all,default}/{accept_redirects,send_redirects,accept_source_route} ipv6/conf/all/accept_redirects`},
-		{"a process cannot be traced by another of its user's", `sleep 60 >/dev/null 2>&1 & trap "kill $!" EXIT
+		{"a process cannot be traced by another of its user's", "sysctl_kernel_yama_ptrace_scope", `sleep 60 >/dev/null 2>&1 & trap "kill $!" EXIT
 			python3 -c 'import ctypes, sys; sys.exit(ctypes.CDLL(None).ptrace(16, int(sys.argv[1]), 0, 0) != -1)' $!`},
-		{"root cannot load a forbidden module", "refused " + withSudo("modprobe usb-storage") + "; refused " + withSudo("modprobe udf") +
+		{"root cannot load a forbidden module", "kernel_module_udf_disabled", "refused " + withSudo("modprobe usb-storage") + "; refused " + withSudo("modprobe udf") +
 			"; refused grep -E '^(usb_storage|udf) ' /proc/modules"},
-		{"a socket loads no forbidden protocol", `refused python3 -c 'from socket import *; socket(AF_INET, SOCK_STREAM, IPPROTO_SCTP)'`},
-		{"nothing runs from scratch space", `for dir in /tmp /dev/shm; do cp /usr/bin/true $dir/mine; refused $dir/mine; done`},
-		{"a change of mode is audited", `touch audited; chmod 600 audited; for _ in $(seq 20); do sleep 1
+		{"a socket loads no forbidden protocol", "kernel_module_sctp_disabled", `refused python3 -c 'from socket import *; socket(AF_INET, SOCK_STREAM, IPPROTO_SCTP)'`},
+		{"nothing runs from scratch space", "mount_option_*_noexec", `for dir in /tmp /dev/shm; do cp /usr/bin/true $dir/mine; refused $dir/mine; done`},
+		{"a change of mode is audited", "audit_rules_dac_modification_*", `touch audited; chmod 600 audited; for _ in $(seq 20); do sleep 1
 			if ` + withSudo("ausearch --input-logs --key perm_mod --file audited") + ` | grep -q "auid=$UID"; then exit 0; fi; done; exit 1`},
-		{"root cannot stop the audit", withSudo("auditctl -D") + " || true; " + withSudo("auditctl -l") + " | grep -q perm_mod"},
+		{"root cannot stop the audit", "audit_rules_immutable", withSudo("auditctl -D") + " || true; " + withSudo("auditctl -l") + " | grep -q perm_mod"},
 	}
 }
 
