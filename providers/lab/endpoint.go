@@ -86,8 +86,6 @@ func (e Endpoint) SSH(ctx context.Context, user User, command string) (string, e
 func (e Endpoint) SSHCommand(ctx context.Context, user User, command string) *exec.Cmd {
 	return exec.CommandContext(ctx, "ssh", "-F", "none", "-i", e.IdentityFile,
 		"-o", "IdentitiesOnly=yes", "-o", "BatchMode=yes", "-o", "ConnectTimeout=20", "-o", "LogLevel=ERROR",
-		// Without these, a login that a power cut ends would hang for good.
-		"-o", "ServerAliveInterval=5", "-o", "ServerAliveCountMax=60",
 		"-o", "UserKnownHostsFile="+e.KnownHosts, "-o", "StrictHostKeyChecking=yes", "-o", "UpdateHostKeys=no",
 		"-p", strconv.Itoa(e.Port), "-l", string(user), e.Address, command)
 }

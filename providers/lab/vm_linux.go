@@ -245,6 +245,9 @@ func (m *Machine) RebootAs(t testing.TB, user User, asRoot func(command string) 
 func (m *Machine) Await(t testing.TB, script string) {
 	t.Helper()
 	check(t, m.process.await(t.Context(), m.Name+": "+script, func(ctx context.Context) error {
+		// A login that a power cut ends would hang for good.
+		ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+		defer cancel()
 		_, err := m.SSH(ctx, Root, finishBoot+" && "+script)
 		return err
 	}))
