@@ -14,6 +14,8 @@ type Daemon struct {
 	Paths  []string // the files and directories that it reads
 	// Validate is a command that fails if the configuration is invalid. It may be empty.
 	Validate []string
+	// FaultMarks, if set, tell the lines of its output that are faults from those that only warn.
+	FaultMarks []string
 	// NeedsHost keeps Validate out of the sandbox, which has no disks, and only models the firewall.
 	NeedsHost bool
 	Units     []string // reloaded, where running
@@ -31,7 +33,7 @@ func Daemons() []Daemon {
 		Validate: []string{"visudo", "--check", "--file", "/etc/sudoers"},
 	}, {
 		Name: "fstab", Hazard: sid.FstabInvalid, Paths: []string{"/etc/fstab"},
-		Validate: []string{"findmnt", "--verify"}, NeedsHost: true,
+		Validate: []string{"findmnt", "--verify"}, FaultMarks: []string{"[E]", "parse error at"}, NeedsHost: true,
 	}, {
 		// Loading this file flushes the tables of other programs, so that is left to the fixes.
 		Name: "nftables", Hazard: sid.ServiceLost, Paths: []string{"/etc/nftables.conf"},

@@ -164,9 +164,10 @@ func TestSettle(t *testing.T) {
 	r.end()
 
 	// What was broken already is no fix's fault, and is not reloaded.
-	sh(t, "sed -i '1i nonsense;' /etc/nginx/nginx.conf")
+	sh(t, "sed -i '1i nonsense;' /etc/nginx/nginx.conf; echo 'UUID=0000 /unplugged ext4 nofail 0 2' >>/etc/fstab; systemctl daemon-reload")
 	r = beginAtCheckpoint(t)
 	r.fix("echo 'Port 2222' >/etc/ssh/sshd_config.d/00.conf; sed -i '1i # moved down' /etc/nginx/nginx.conf")
+	r.fix("sleep 1; echo 'tmpfs /dev/shm tmpfs noexec 0 0' >>/etc/fstab")
 	settled, err := r.Settle(t.Context(), wire.Settling{Since: r.start})
 	must(t, err)
 	same(t, "settled", wire.Settled{Reloaded: []string{"ssh.service"}}, settled)

@@ -97,7 +97,7 @@ func (s *Store) Settle(ctx context.Context, request wire.Settling) (wire.Settled
 	}
 	readers := daemons.Reading(changed)
 	invalid := daemons.Validate(ctx, readers)
-	fresh := slices.DeleteFunc(slices.Clone(invalid), func(f daemons.Fault) bool { return checkpoints[0].Invalid[f.Daemon.Name] == gist(f.Err) })
+	fresh := slices.DeleteFunc(slices.Clone(invalid), func(f daemons.Fault) bool { return checkpoints[0].Invalid[f.Daemon.Name] == gist(f) })
 	if problems := request.Unaccepted(problemsOf(fresh)); len(problems) > 0 {
 		return wire.Settled{Problems: problems}, nil
 	}
@@ -120,14 +120,18 @@ func problemsOf(faults []daemons.Fault) (problems []wire.Problem) {
 func alreadyInvalid(ctx context.Context) map[string]string {
 	invalid := map[string]string{}
 	for _, fault := range daemons.Validate(ctx, platform.Daemons()) {
-		invalid[fault.Daemon.Name] = gist(fault.Err)
+		invalid[fault.Daemon.Name] = gist(fault)
 	}
 	return invalid
 }
 
-// gist drops the line numbers, process ids and times from a validator's complaint.
-func gist(err error) string {
-	return strings.Join(strings.FieldsFunc(tool.Said(err), func(r rune) bool { return r >= '0' && r <= '9' }), "")
+// gist drops the warnings, line numbers, process ids and times from a validator's complaint.
+func gist(fault daemons.Fault) string {
+	marks := fault.Daemon.FaultMarks
+	lines := slices.DeleteFunc(slices.Collect(strings.Lines(tool.Said(fault.Err))), func(line string) bool {
+		return marks != nil && !slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(line, mark) })
+	})
+	return strings.Join(strings.FieldsFunc(strings.Join(lines, ""), func(r rune) bool { return r >= '0' && r <= '9' || r == '\n' }), "")
 }
 
 // stoppedByOthers lists the units that ran at the checkpoint, and that someone other than a fix has since told to stop.
