@@ -54,3 +54,15 @@ func TestTheBootPasswordGoesWhereGRUBReadsIt(t *testing.T) {
 	c.run(t, 0, applyAtOnce()...)
 	h.Run(t, "grep -qx GRUB2_PASSWORD="+hash+" /boot/efi/EFI/redhat/user.cfg; test ! -e /boot/efi/EFI/stub/user.cfg")
 }
+
+// The real grub-mkconfig finds no disk in a container, so a stand-in runs the one script that matters.
+func TestTheBootPasswordOnSLES(t *testing.T) {
+	t.Parallel()
+	h := lab.SLE15(t, lab.Options{Setup: `printf '#!/bin/sh\n/etc/grub.d/09_* >"$2"\n' | install /dev/stdin /usr/sbin/grub2-mkconfig`})
+	c := newController(t, h.HCL(lab.Deploy), fmt.Sprintf(`datastream "sle" { path = %q }`, lab.Content(t, "sle15")), `profile "stig" {
+		  only   = ["grub2_password", "grub2_uefi_password"]
+		  values = { remedy_boot_password_hash = "grub.pbkdf2.sha512.10000.0F1E2D3C.4B5A6978", remedy_boot_user = "keeper" }
+		}`)
+	c.run(t, 0, applyAtOnce()...)
+	h.Run(t, "grep -q '^password_pbkdf2 keeper ' /boot/grub2/grub.cfg; test ! -e /boot/grub2/user.cfg")
+}
