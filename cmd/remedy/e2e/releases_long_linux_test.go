@@ -64,9 +64,9 @@ const withRHEL8sKernel = `sed -i 's/9\.6/8.10/; s/el9/el8/; s/linux:9/linux:8/' 
 	rpm --upgrade --oldpackage --justdb /run/rpms/*/*.rpm
 	ln -sf dnf /usr/bin/yum
 	head -c 100M /dev/urandom >/boot/initramfs-0-rescue.img
-	mkdir -p /etc/systemd/system/ssh.service.d
-	printf '[Service]\nExecStart=\nExecStart=setarch --uname-2.6 /usr/sbin/sshd -D\n' >/etc/systemd/system/ssh.service.d/old.conf
-	systemctl daemon-reload; systemctl restart ssh`
+	mkdir -p /etc/systemd/system/sshd.service.d
+	printf '[Service]\nExecStart=\nExecStart=setarch --uname-2.6 /usr/sbin/sshd -D\n' >/etc/systemd/system/sshd.service.d/old.conf
+	systemctl daemon-reload; systemctl restart sshd`
 
 func TestRHEL8sContentOnAKernelWithoutAListener(t *testing.T) {
 	t.Parallel()

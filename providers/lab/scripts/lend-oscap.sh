@@ -5,8 +5,7 @@ dir=/srv/lab/oscap
 mkdir -p "$2$dir"
 chroot "$1" bash -c 'ldd /usr/bin/oscap | grep -o "/[^ ]*" | xargs tar --create --dereference --absolute-names --transform "s,.*/,," /usr/bin/oscap' |
 	tar --extract --directory "$2$dir"
-cp -a "$1/usr/share/openscap/cpe" "$2$dir"
 install /dev/stdin "$2/usr/local/bin/oscap" <<END
 #!/bin/sh
-OSCAP_CPE_PATH=$dir/cpe exec $dir/ld-linux-x86-64.so.2 --library-path $dir $dir/oscap "\$@"
+exec $dir/ld-linux-x86-64.so.2 --library-path $dir $dir/oscap "\$@"
 END
