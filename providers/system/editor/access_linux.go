@@ -1,6 +1,7 @@
 package editor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,7 +40,7 @@ func (e *Editor) access(ctx context.Context, a edit.Access) error {
 			if a.InHomes && !inHome {
 				return notAHome
 			}
-			return u.logNeed(path, now, wanted)
+			return cmp.Or(u.logNeed(path, now, wanted), u.programNeed(now, wanted))
 		}))
 	}
 	return err
@@ -61,6 +62,16 @@ func (u *users) logNeed(path string, now *unix.Stat_t, wanted ownership) string 
 	}
 	if service := u.serviceIn(int(now.Gid)); service != "" && edit.Mode(now.Mode)&lost&0o060 != 0 {
 		return "the service's account " + service + " uses it through its group"
+	}
+	return ""
+}
+
+// programNeed says which service would lose a program that only its group may run, as D-Bus has one to start others with.
+func (u *users) programNeed(now *unix.Stat_t, wanted ownership) string {
+	forGroupAlone := now.Mode&unix.S_IFMT == unix.S_IFREG && now.Mode&0o011 == 0o010
+	lost := wanted.gid != unchanged && wanted.gid != int(now.Gid) || wanted.clear&0o010 != 0
+	if service := u.serviceIn(int(now.Gid)); service != "" && forGroupAlone && lost {
+		return "the service's account " + service + " runs it through its group"
 	}
 	return ""
 }

@@ -62,6 +62,11 @@ func TestEditsOfItems(t *testing.T) {
 			edit:  edit.Edit{Access: &edit.Access{Groups: []string{"root"}}}, found: []string{"/var/log/pat.log", "/var/log/web.log"},
 			look: "stat -c %G /var/log/{pat,web}.log | xargs", want: "root web", spared: []edit.Item{"/var/log/web.log"},
 		},
+		"a service keeps a program that only its group may run": {
+			setup: "install -g web -m 4754 /bin/true /srv/helper; install -g web -m 755 /bin/true /srv/public",
+			edit:  edit.Edit{Access: &edit.Access{Groups: []string{"root"}}}, found: []string{"/srv/helper", "/srv/public"},
+			look: "runuser -u web /srv/helper; stat -c %G /srv/{helper,public} | xargs", want: "web root", spared: []edit.Item{"/srv/helper"},
+		},
 		"the tag goes and the grant stays": {
 			setup: `printf 'pat ALL=(ALL) /bin/id, \\\n NOPASSWD : /bin/true\n# NOPASSWD: is bad\nDefaults:pat !authenticate, !lecture' | install -m 440 /dev/stdin /etc/sudoers.d/pat`,
 			edit:  edit.Edit{Sudoers: &edit.Sudoers{Drop: edit.NoPassword}}, except: []edit.Item{"deploy", "%sudo"},
