@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"remedy/config/scap"
@@ -16,7 +17,10 @@ func TestSTIGPlansAndAppliesOnTheEL9Host(t *testing.T) {
 		fmt.Sprintf(`datastream "el9" { path = %q }`, lab.Content(t, "rhel9")),
 		`profile "stig" {}`,
 		`healthcheck "site" { command = "curl -fsS localhost" }`)
-	planned, _ := planOf(t, c, "--no-reboot")
+	planned, text := planOf(t, c, "--no-reboot")
+	if strings.Contains(text, "include if") {
+		t.Errorf("the overview shows authselect's templates:\n%s", text)
+	}
 	// Some fixes need what a container lacks, so they stay unfixed.
 	c.run(t, 3, "apply", "plan.json")
 

@@ -97,6 +97,8 @@ func (f netFile) isBoilerplate() bool {
 	copied := slices.ContainsFunc(f.Notes, func(note string) bool { return strings.HasPrefix(note, "a copy of ") })
 	derived := platform.Is(f.Path, platform.Cache) || f.Path == "/etc/audit/audit.rules" ||
 		platform.Is(f.Path, platform.Config) && strings.HasPrefix(f.Path, "/var/lib/")
+	// A new profile of authselect is a copy of the one in use, and the stacks that are made from it are shown.
+	copied = copied || f.Action == state.Created && strings.HasPrefix(f.Path, "/etc/authselect/custom/")
 	nothing := f.temporary || f.Action == state.Modified && len(f.changes)+len(f.Notes) == 0
 	return copied || derived || nothing || f.Action == state.Created && slices.Contains(f.Notes, "directory") && platform.Is(f.Path, platform.Config|platform.Software)
 }
