@@ -6,14 +6,18 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 )
 
+// partial starts the name of a file while it is written. A number follows.
+const partial = ".partial-"
+
 // Write replaces path with what fill produces, for its owner alone, or leaves it as it was. The new name
 // outlasts a power cut only once its directory is synced.
 func Write(path string, fill func(io.Writer) error) error {
-	f, err := os.CreateTemp(filepath.Dir(path), ".partial-")
+	f, err := os.CreateTemp(filepath.Dir(path), partial)
 	if err != nil {
 		return fmt.Errorf("writing %s: %w", path, errors.Unwrap(err)) // without the temporary name
 	}
@@ -33,4 +37,13 @@ func WriteBytes(path string, content []byte) error {
 		_, err := w.Write(content)
 		return err
 	})
+}
+
+// Tidy removes what a crash in the midst of Write has left in dir. Nobody may be writing there.
+func Tidy(dir string) error {
+	names, err := fs.Glob(os.DirFS(dir), partial+"[0-9]*")
+	for _, name := range names {
+		err = errors.Join(err, os.Remove(filepath.Join(dir, name)))
+	}
+	return err
 }

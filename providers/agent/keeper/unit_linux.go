@@ -86,6 +86,7 @@ func installUnit(dir, self string) error {
 func (h host) removeUnit() (err error) {
 	for _, dir := range h.unitDirs() {
 		unit, link := unitFiles(dir)
+		err = errors.Join(err, atomicfile.Tidy(dir))
 		for _, path := range []string{link, unit} {
 			if fsys.Taken(path) {
 				err = errors.Join(err, os.Remove(path))

@@ -141,7 +141,7 @@ func (g grub) clear(context.Context) error {
 	if err := g.changeCustom(func(own string) string { return own }); err != nil {
 		return err
 	}
-	return errors.Join(os.RemoveAll(g.file(trialFile)), os.RemoveAll(g.file(onceFile)))
+	return errors.Join(os.RemoveAll(g.file(trialFile)), os.RemoveAll(g.file(onceFile)), atomicfile.Tidy(string(g)))
 }
 
 // changeCustom passes the site's own text of customFile through change, and gets the result to where GRUB can read it.

@@ -156,5 +156,5 @@ func (s *systemdBoot) clear(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	return errors.Join(os.RemoveAll(s.file(fallbackID)), flush(s.Root))
+	return errors.Join(os.RemoveAll(s.file(fallbackID)), atomicfile.Tidy(path.Dir(s.file(fallbackID))), flush(s.Root))
 }
