@@ -32,7 +32,7 @@ func readAll(t *testing.T, patterns ...string) map[string]string {
 }
 
 func manual(t *testing.T) map[string]string {
-	return readAll(t, "README.md", "docs/*.md", "examples/*/README.md")
+	return readAll(t, "README.md", "docs/*.md", "docs/internals/*.md", "examples/*/README.md")
 }
 
 func TestCommandsInTheDocsHaveRealVerbsAndFlags(t *testing.T) {

@@ -47,7 +47,7 @@ func writeSIDs(w io.Writer, as format, registry []sid.Entry) error {
 func writeSIDsPage(w io.Writer, registry []sid.Entry) {
 	fmt.Fprintf(w, "# SIDs\n\n"+
 		"Every hazard, outcome and refusal has a signature id, in text and in JSON. A number is never reused. A site numbers\n"+
-		"its own from %d. `remedy explain SID` prints one entry, and each has a [drill](drills.md#fixtures).\n\n"+
+		"its own from %d. `remedy explain SID` prints one entry, and each has a [drill](internals/drills.md#fixtures).\n\n"+
 		"This page is the output of `remedy sids --format markdown`.\n", sid.FirstSite)
 	var engine sid.Engine
 	for _, e := range registry {
