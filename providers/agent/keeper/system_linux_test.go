@@ -174,6 +174,24 @@ func TestSettle(t *testing.T) {
 	eventually(t, "sshd to move", func() bool { return strings.Contains(sh(t, "ss -Hltn"), ":2222 ") })
 }
 
+// That is how Ubuntu runs it.
+func TestSettleKeepsAnSSHDThatIsStartedByItsSocket(t *testing.T) {
+	if !lab.Inside(t) {
+		return
+	}
+	const greeting = "ssh -n -o BatchMode=yes -o StrictHostKeyChecking=no nobody@127.0.0.1 2>&1 || true"
+	sh(t, "systemctl disable --now ssh.service; systemctl enable --now ssh.socket; "+greeting)
+	r := beginAtCheckpoint(t)
+	r.fix("echo Keep out >/etc/issue.net; echo Banner /etc/issue.net >/etc/ssh/sshd_config.d/00.conf")
+	settled, err := r.Settle(t.Context(), wire.Settling{Since: r.start})
+	must(t, err)
+	same(t, "settled", wire.Settled{Reloaded: []string{"ssh.service"}}, settled)
+	if said := sh(t, greeting); !strings.Contains(said, "Keep out") {
+		t.Errorf("sshd says %q", said)
+	}
+	same(t, "its failures", "", sh(t, "journalctl --sync; journalctl -qu ssh | grep -i 'fatal\\|failed with' || true"))
+}
+
 func TestSettleTellsWhichUnitsOthersStopped(t *testing.T) {
 	if !lab.Inside(t) {
 		return

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 
 	"remedy/planner/platform"
@@ -67,7 +68,12 @@ func Reload(ctx context.Context, daemons []platform.Daemon, invalid []Fault) (re
 			if running[unit] == "" {
 				continue
 			}
-			if err := live.StartUnit(ctx, "reload-or-restart", unit); err != nil {
+			verb := "reload-or-restart"
+			// An sshd that was handed its socket dies at a reload, since it then tries to bind the port itself.
+			if running[strings.TrimSuffix(unit, ".service")+".socket"] != "" {
+				verb = "restart"
+			}
+			if err := live.StartUnit(ctx, verb, unit); err != nil {
 				faults = append(faults, Fault{d, err})
 			} else {
 				reloaded = append(reloaded, unit)
