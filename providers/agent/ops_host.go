@@ -16,6 +16,7 @@ import (
 	"remedy/planner/state"
 	"remedy/providers/agent/pathhash"
 	"remedy/providers/agent/rpc"
+	"remedy/providers/system/live"
 )
 
 const (
@@ -88,7 +89,7 @@ func (c *Client) Reboot(ctx context.Context) error {
 
 func reboot(ctx context.Context, _ rpc.None) (rpc.None, error) {
 	args := []string{"/sbin/shutdown", "-r", "now"}
-	if _, err := os.Stat("/run/systemd/system"); err == nil {
+	if live.HasSystemd() {
 		args = []string{"systemctl", "--no-block", "reboot"}
 	}
 	cmd := exec.CommandContext(context.WithoutCancel(ctx), args[0], args[1:]...)

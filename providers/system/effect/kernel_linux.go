@@ -10,6 +10,7 @@ import (
 	"remedy/providers/system/editor"
 	"remedy/providers/system/fstab"
 	"remedy/providers/system/fsys"
+	"remedy/providers/system/live"
 )
 
 // bootSysctls are the lines that set kernel parameters at boot, in the order in which they are applied.
@@ -47,7 +48,7 @@ func (j *Judge) sysctl(s edit.Sysctl) Answer {
 		}
 	}
 	// systemd reads that file only through a link in sysctl.d, which Debian 13 no longer has.
-	if fsys.Exists("/run/systemd/system") && slices.ContainsFunc(editor.SysctlsIn("/etc/sysctl.conf"), sets) {
+	if live.HasSystemd() && slices.ContainsFunc(editor.SysctlsIn("/etc/sysctl.conf"), sets) {
 		return mendable("%s is set only in /etc/sysctl.conf, which nothing reads at boot", s.Key)
 	}
 	return unknown()

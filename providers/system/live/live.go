@@ -5,6 +5,7 @@ package live
 import (
 	"context"
 	"os"
+	"remedy/providers/system/fsys"
 	"slices"
 	"strings"
 )
@@ -59,3 +60,6 @@ func BootID() (string, error) {
 	id, err := os.ReadFile("/proc/sys/kernel/random/boot_id")
 	return strings.TrimSpace(string(id)), err
 }
+
+// HasSystemd reports whether systemd manages the running system.
+func HasSystemd() bool { return fsys.Taken("/run/systemd/system") }

@@ -19,9 +19,6 @@ const (
 	Exited  = "exited" // it has done its work, and counts as active without a process
 )
 
-// HasSystemd reports whether systemd manages the running system.
-func HasSystemd() bool { return fsys.Taken("/run/systemd/system") }
-
 // Units lists the running units that someone chose to run.
 func Units(ctx context.Context) (Values, error) {
 	if !HasSystemd() {

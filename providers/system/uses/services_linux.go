@@ -16,6 +16,7 @@ import (
 	"remedy/planner/state"
 	"remedy/providers/system/fstab"
 	"remedy/providers/system/fsys"
+	"remedy/providers/system/live"
 )
 
 // unitFacts are the properties that systemctl shows. One that is a list has a value for each element.
@@ -44,7 +45,7 @@ func (u unitFacts) bySite() bool {
 }
 
 func showUnits(ctx context.Context, properties string, names ...string) (units []unitFacts) {
-	if len(names) == 0 || !fsys.Exists("/run/systemd/system") {
+	if len(names) == 0 || !live.HasSystemd() {
 		return nil
 	}
 	const always = "--property=Id,LoadState,ActiveState,SubState,UnitFileState"
