@@ -63,8 +63,8 @@ func (f *familyRun) bringBack(ctx context.Context) (err error) {
 	for range mostTries {
 		if !f.connected() {
 			seen := f.awaitSelfRepair(ctx)
-			if seen.presence == silent && f.mayReset() {
-				seen = f.reset(ctx)
+			if f.mayReset() && f.hangs(seen) {
+				seen = seen.then(f.reset(ctx))
 			}
 			if seen.presence != back {
 				return f.restoreSnapshot(ctx, seen)
@@ -92,16 +92,17 @@ func (f *familyRun) awaitSelfRepair(ctx context.Context) sighting {
 	if seen.presence != shut || f.passwordsRefused > 0 {
 		return seen
 	}
-	later := f.watch(ctx, longest-soonest, f.attach)
-	if later.presence == back {
-		return later
-	}
-	return seen
+	return seen.then(f.watch(ctx, longest-soonest, f.attach))
 }
 
 // mayReset is true only for a trial, since without one the host would boot into the same fault.
 func (f *familyRun) mayReset() bool {
 	return f.family.Trial && f.rebooted && !f.wasReset && !f.host.Reset.Empty()
+}
+
+// hangs is true of a machine that has been silent for longer than a boot takes. It may have answered early in the trial.
+func (f *familyRun) hangs(seen sighting) bool {
+	return !seen.silentSince.IsZero() && f.World.Now().Sub(seen.silentSince) >= f.family.Wait.Std()
 }
 
 // reset ends a trial boot that hangs, so that the host falls back.

@@ -32,6 +32,19 @@ const (
 type sighting struct {
 	presence presence
 	why      error
+	// silentSince is set if nothing has been heard from the machine since then, whatever was heard before.
+	silentSince time.Time
+}
+
+// then is what two sightings in a row come to. A machine that has once answered is never taken for silent.
+func (s sighting) then(later sighting) sighting {
+	if later.presence == back || s.presence == silent {
+		return later
+	}
+	if later.presence != silent || s.silentSince.IsZero() {
+		s.silentSince = later.silentSince
+	}
+	return s
 }
 
 // login is session.attach, or session.connect where the host does not know the run yet.
@@ -44,14 +57,15 @@ func (s *session) watch(ctx context.Context, limit time.Duration, logIn login) s
 	if s.passwordsRefused > 0 {
 		// More refusals may lock the account, so the next try comes when the watchdog has had its time.
 		if err := s.World.Sleep(ctx, limit, nil); err != nil {
-			return sighting{shut, err}
+			return sighting{presence: shut, why: err}
 		}
 		answer, limit = agent.ErrSudoPassword, defaultWait
 	}
+	heard := s.World.Now()
 	err := s.retry(ctx, limit, func(left time.Duration) error {
 		err := logIn(ctx, loginLimit(left))
 		if isAnswer(err) {
-			answer = err
+			answer, heard = err, s.World.Now()
 		}
 		return err
 	}, func(err error) time.Duration {
@@ -60,20 +74,30 @@ func (s *session) watch(ctx context.Context, limit time.Duration, logIn login) s
 		}
 		return s.pauseAfterLogin(err)
 	})
+	seen := s.sightingAfter(ctx, err)
+	if seen.presence == silent {
+		seen.why, seen.silentSince = fmt.Errorf("not back after %s: %w", limit, err), heard
+	}
+	if seen.presence != back && answer != nil {
+		seen.presence, seen.why = shut, answer
+	}
+	return seen
+}
+
+// sightingAfter goes by the last try to log in.
+func (s *session) sightingAfter(ctx context.Context, err error) sighting {
 	switch {
 	case err == nil:
-		return sighting{back, nil}
-	case answer != nil:
-		return sighting{shut, answer}
-	case !errors.Is(err, transport.ErrUnreachable):
-		return sighting{shut, err}
+		return sighting{presence: back}
+	case isAnswer(err):
+		return sighting{presence: shut, why: err}
 	case errors.Is(err, transport.ErrNoRoute):
-		return sighting{shut, fmt.Errorf("the controller's own network may be what failed: %w", err)}
+		return sighting{presence: shut, why: fmt.Errorf("the controller's own network may be what failed: %w", err)}
 	}
 	if check, serves := s.serves(ctx); serves {
-		return sighting{shut, fmt.Errorf("it passes healthcheck %q, but: %w", check, err)}
+		return sighting{presence: shut, why: fmt.Errorf("it passes healthcheck %q, but: %w", check, err)}
 	}
-	return sighting{silent, fmt.Errorf("not back after %s: %w", limit, err)}
+	return sighting{presence: silent, why: err}
 }
 
 // isAnswer reports whether a failed login shows that the machine runs.
