@@ -290,10 +290,32 @@ func TestApplyGoesOnAfterAFixHasMadeVarNoexec(t *testing.T) {
 	}
 }
 
+const littleMemory = `
+sed 's/^MemAvailable.*/MemAvailable: 700000 kB/' /proc/meminfo >/run/meminfo; mount --bind /run/meminfo /proc/meminfo
+`
+
+func TestPackagesAreRehearsedOnRHELsLayoutsWithoutAnOverlay(t *testing.T) {
+	t.Parallel()
+	for name, layout := range map[string]string{
+		"a separate /var": `for n in {1..150}; do head -c 1M /dev/zero >/home/deploy/$n; done; mount --bind /home /home; mount --bind /var /var`,
+		"the database in /usr": `mkdir -p /usr/lib/sysimage; mv /var/lib/rpm /usr/lib/sysimage; ln -s ../../usr/lib/sysimage/rpm /var/lib
+			echo '%_dbpath /usr/lib/sysimage/rpm' >/etc/rpm/macros`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			h := lab.EL9(t, lab.Options{Setup: hideOverlay + littleMemory + layout})
+			rule := trialRule{id: "package", check: "rpm --query --quiet tmux", fix: "yum install -y tmux"}
+			planned, text := planOf(t, newController(t, siteRulesOnly, h.HCL(lab.Deploy), trialRulesHCL(rule)))
+			if installs := plannedChange(t, planned, rule.id).Rehearsal; installs == nil || len(installs.Installed) != 1 {
+				t.Errorf("the package was not rehearsed:\n%s", text)
+			}
+			h.Run(t, "! "+rule.check)
+		})
+	}
+}
+
 func TestHostWithLittleMemoryAndNoOverlayIsRehearsedInPart(t *testing.T) {
 	t.Parallel()
-	h := lab.Container(t, lab.Options{Setup: hideOverlay + `; useradd -M -d /usr/sbin -s /bin/bash squatter
-		sed 's/^MemAvailable.*/MemAvailable: 700000 kB/' /proc/meminfo >/run/meminfo; mount --bind /run/meminfo /proc/meminfo`})
+	h := lab.Container(t, lab.Options{Setup: hideOverlay + littleMemory + "useradd -M -d /usr/sbin -s /bin/bash squatter"})
 	c := newController(t, siteRulesOnly, h.HCL(lab.Deploy), trialRulesHCL(
 		trialRule{id: "package", check: "test -x /usr/bin/time", fix: "apt-get install -y time"},
 		trialRule{id: "web_server", fix: "apt-get remove -y nginx"},

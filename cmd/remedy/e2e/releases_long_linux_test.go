@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"remedy/planner/sid"
 	"remedy/providers/lab"
 )
 
@@ -55,6 +56,24 @@ func TestUbuntusWays(t *testing.T) {
 			t.Error("root can still log in")
 		}
 	})
+}
+
+func TestSudoRsWithAPassword(t *testing.T) {
+	t.Parallel()
+	const password = "Kestrel-over-9-fields"
+	h := lab.Container(t, lab.Options{})
+	h.TakeUbuntusWays(t)
+	h.Run(t, "chpasswd <<<deploy:"+password+"; sed -i s/NOPASSWD:// /etc/sudoers.d/deploy")
+	rules := []trialRule{{id: "harmless"}, {id: "no_grant", fix: "rm /etc/sudoers.d/deploy", hazard: sid.SudoLost}}
+	site := func(attributes ...string) *controller {
+		return newController(t, siteRulesOnly, h.HCL(lab.Deploy, attributes...), trialRulesHCL(rules...))
+	}
+	requireText(t, site().run(t, 1, "scan").stderr(), "set sudo_password")
+	requireText(t, site(`sudo_password = "wrong"`).run(t, 1, "scan").stderr(), "the password was not accepted")
+	c := site(fmt.Sprintf("sudo_password = %q", password))
+	planned, _ := planOf(t, c)
+	fixed := wantHeldExactly(t, planned, rules)
+	wantRuleOutcomes(t, c.run(t, 0, "apply", "plan.json", "--format", "json"), fixed)
 }
 
 // withRHEL8sKernel has all that sshd starts take the kernel for one with no seccomp listener. It also gives /boot some weight.
