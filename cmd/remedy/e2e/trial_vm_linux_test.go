@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -120,7 +121,7 @@ func TestVMIsResetOutOfAHang(t *testing.T) {
 // In each case the controller is gone for good, and the host is on its own.
 func TestVMRecoversFromATrialAlone(t *testing.T) {
 	onEachFirmware(t, func(t *testing.T, vm *lab.Machine) {
-		recovers := func(family string, due func(*invocation) bool, then func()) {
+		recovers := func(t *testing.T, family string, due func(*invocation) bool, then func()) {
 			t.Helper()
 			before := vm.Run(t, "cat /proc/sys/kernel/random/boot_id")
 			run := newController(t, vm.Endpoint.HCL(lab.Deploy), siteRulesOnly, family).start(t, applyAtOnce()...)
@@ -134,13 +135,17 @@ func TestVMRecoversFromATrialAlone(t *testing.T) {
 			wantNoTrialLeft(t, vm)
 		}
 		for _, family := range badFamilies() {
-			// The event comes just before the order.
-			recovers(family, func(run *invocation) bool {
-				return len(run.events(t).ofKind("rebooting")) > 0 && succeeds(t, vm, `! systemctl is-system-running | grep -q "running\|degraded"`, true)
-			}, func() {})
+			t.Run(regexp.MustCompile(`family "(\w+)"`).FindStringSubmatch(family)[1], func(t *testing.T) {
+				// The event comes just before the order.
+				recovers(t, family, func(run *invocation) bool {
+					return len(run.events(t).ofKind("rebooting")) > 0 && succeeds(t, vm, `! systemctl is-system-running | grep -q "running\|degraded"`, true)
+				}, func() {})
+			})
 		}
-		recovers(scriptFamily("initramfs", 1000002, cutsInitramfs+"; sync; touch /run/paused; sleep 600"),
-			func(*invocation) bool { return succeeds(t, vm, "test -e /run/paused", false) }, func() { vm.Monitor(t, "system_reset") })
+		t.Run("power cut in the fix", func(t *testing.T) {
+			recovers(t, scriptFamily("initramfs", 1000002, cutsInitramfs+"; sync; touch /run/paused; sleep 600"),
+				func(*invocation) bool { return succeeds(t, vm, "test -e /run/paused", false) }, func() { vm.Monitor(t, "system_reset") })
+		})
 	})
 }
 
