@@ -168,7 +168,8 @@ func (a *access) becomeRoot(ctx context.Context, session *session) []problem {
 	case a.login.SudoPassword == "":
 		command = "env LC_ALL=C sudo -u root -n -- " + command
 	default:
-		command, input = "env LC_ALL=C sudo -u root -S -k -p '' -- "+command, a.login.SudoPassword+"\n"
+		// The env of uutils would take a -S for its own.
+		command, input = "env LC_ALL=C sudo -u root --stdin -k -p '' -- "+command, a.login.SudoPassword+"\n"
 	}
 	out := session.run("echo "+loggedIn+"; "+command, input, false)
 	if strings.Contains(out, "must have a tty") {
