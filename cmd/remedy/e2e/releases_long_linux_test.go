@@ -86,7 +86,7 @@ const withRHEL8sKernel = `sed -i 's/9\.6/8.10/; s/el9/el8/; s/linux:9/linux:8/' 
 	mkdir -p /etc/systemd/system/sshd.service.d
 	printf '[Service]\nExecStart=\nExecStart=setarch --uname-2.6 /usr/sbin/sshd -D\n' >/etc/systemd/system/sshd.service.d/old.conf
 	systemctl daemon-reload; systemctl restart sshd
-	systemctl start rsyslog; until test -s /var/log/messages; do logger started; sleep 0.2; done`
+	install -m 600 /dev/null /var/log/messages # RHEL has it, and no rollback takes a log away`
 
 func TestRHEL8sContentOnAKernelWithoutAListener(t *testing.T) {
 	t.Parallel()
