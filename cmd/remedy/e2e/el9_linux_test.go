@@ -62,7 +62,9 @@ func TestTheBootPasswordGoesWhereGRUBReadsIt(t *testing.T) {
 // The real grub-mkconfig finds no disk in a container, so a stand-in runs the one script that matters.
 func TestTheBootPasswordOnSLES(t *testing.T) {
 	t.Parallel()
-	h := lab.SLE15(t, lab.Options{Setup: `printf '#!/bin/sh\n/etc/grub.d/09_* >"$2"\n' | install /dev/stdin /usr/sbin/grub2-mkconfig`})
+	h := lab.SLE15(t, lab.Options{Setup: `printf '#!/bin/sh\n/etc/grub.d/09_* >"$2"\n' | install /dev/stdin /usr/sbin/grub2-mkconfig
+		sed -i 's/^Name.*/Name: grub2/' /run/lab.spec; rpmbuild --quiet --define '_rpmdir /run/rpms' -bb /run/lab.spec 2>/dev/null
+		rpm --install --justdb /run/rpms/*/grub2-*.rpm`})
 	c := newController(t, h.HCL(lab.Deploy), fmt.Sprintf(`datastream "sle" { path = %q }`, lab.Content(t, "sle15")), `profile "stig" {
 		  only   = ["grub2_password", "grub2_uefi_password"]
 		  values = { remedy_boot_password_hash = "grub.pbkdf2.sha512.10000.0F1E2D3C.4B5A6978", remedy_boot_user = "keeper" }

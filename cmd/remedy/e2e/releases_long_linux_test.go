@@ -38,7 +38,14 @@ func TestOlderDebiansAreHardenedAndRolledBack(t *testing.T) {
 		t.Run(c.product, func(t *testing.T) {
 			h := lab.Behind(t, c.release)
 			h.LendOscap(t)
-			compare := func() { requireSubstance(t, requireParity(t, h, c.product, c.profile)) }
+			compare := func() {
+				// oscap runs script checks from /tmp.
+				if h.Run(t, "findmnt -no OPTIONS /tmp | grep -o noexec || true") != "" {
+					h.Run(t, "mount -o remount,exec /tmp")
+					defer h.Run(t, "mount -o remount,noexec /tmp")
+				}
+				requireSubstance(t, requireParity(t, h, c.product, c.profile))
+			}
 			compare()
 			hardenAndRollBack(t, h, c.product, c.profile, compare)
 		})
