@@ -8,11 +8,11 @@ import (
 //go:embed scripts/directory.sh
 var directoryScript string
 
-// The user of the directory, and the password that sudo asks her for.
-const (
-	Dana         User = "dana"
-	DanaPassword      = "Kestrel-over-9-fields"
-)
+// Dana is the user of the directory.
+const Dana User = "dana"
+
+// DanaPassword is what sudo asks her for.
+const DanaPassword = "Kestrel-over-9-fields"
 
 // JoinDirectory gives a fresh container SSSD, and an LDAP server that has [Dana] with her key and her right to sudo.
 func (h *Host) JoinDirectory(t testing.TB) {
