@@ -7,7 +7,7 @@ AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo env "PATH=$(PATH)" CGO_ENABLED=
 GOTEST ?= go test
 
 LAB_PACKAGES  := mmdebstrap debian-archive-keyring systemd-container e2fsprogs iproute2 openssh-client curl
-VM_PACKAGES   := qemu-system-x86 qemu-utils ovmf fdisk libvirt-daemon libvirt-daemon-driver-qemu libvirt-clients
+VM_PACKAGES   := qemu-system-x86 qemu-utils fdisk libvirt-daemon libvirt-daemon-driver-qemu libvirt-clients
 # Programs that make test input or judge output.
 TEST_PACKAGES := bzip2 chromium pcre2-utils prometheus
 
@@ -38,6 +38,7 @@ test-long: tools
 	$(AS_ROOT) $(GOTEST) -trimpath -count=1 -parallel=4 -timeout=4h -tags=long ./...
 
 test-vm: tools
+	$(call install,qemu-system-arm)
 	$(AS_ROOT) $(GOTEST) -trimpath -count=1 -timeout=8h -tags=vm -p=1 -v -run='^TestVM' ./providers/lab ./providers/system/boot ./cmd/remedy/e2e
 
 # Hardens and rolls back the one host of the configuration in CONFIG, which must be disposable. It needs no root and no lab.

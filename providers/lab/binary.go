@@ -3,11 +3,12 @@ package lab
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
+	"runtime"
 	"sync"
 	"testing"
 )
@@ -37,12 +38,23 @@ func buildBinary() (string, error) {
 	sum := sha256.Sum256([]byte(module))
 	path := filepath.Join(cache, "remedy-lab", fmt.Sprintf("%x", sum[:6]), "remedy")
 	return path, locked(context.Background(), path+".lock", func() error {
-		build := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", path, "./cmd/remedy")
-		build.Dir = filepath.Dir(strings.TrimSpace(module))
-		build.Env = append(os.Environ(), "CGO_ENABLED=0")
-		if _, err := output(build); err != nil {
-			return fmt.Errorf("go build: %w", err)
-		}
-		return nil
+		return goBuild(runtime.GOARCH, path)
 	})
+}
+
+// BinaryWithAgent is [Binary] in a directory of its own, beside the agent for another CPU.
+func BinaryWithAgent(t testing.TB, arch string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "remedy")
+	check(t, errors.Join(goBuild(runtime.GOARCH, path), goBuild(arch, path+"-linux-"+arch)))
+	return path
+}
+
+func goBuild(arch, path string) error {
+	build := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", path, "remedy/cmd/remedy")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0", "GOARCH="+arch)
+	if _, err := output(build); err != nil {
+		return fmt.Errorf("go build: %w", err)
+	}
+	return nil
 }

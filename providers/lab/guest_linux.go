@@ -16,6 +16,9 @@ var vmDiskScript string
 //go:embed scripts/vm-volumes.sh
 var vmVolumesScript string
 
+//go:embed scripts/firmware.sh
+var firmwareScript string
+
 const referenceMegabytes = 1024
 
 // referenceGuest returns the reference host as it is just after its first boot.
@@ -36,7 +39,12 @@ func referenceGuest(ctx context.Context, hypervisor Hypervisor, firmware Firmwar
 		if err != nil {
 			return g, err
 		}
-		disk.args, g.variables = append(disk.args, vmVolumesScript), blankVariables
+		ovmf, err := recipe{name: "firmware", script: firmwareScript}.build(ctx)
+		if err != nil {
+			return g, err
+		}
+		g.firmware, g.variables = filepath.Join(ovmf, "code.fd"), filepath.Join(ovmf, "variables.fd")
+		disk.args = append(disk.args, vmVolumesScript, ovmf)
 	}
 	err = cached(ctx, disk.dir(), func(work string) error {
 		if err := disk.run(ctx, work); err != nil {

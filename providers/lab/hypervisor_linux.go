@@ -36,23 +36,29 @@ func (m *Machine) backDoorNetwork() string {
 func (m *Machine) startQEMU(ctx context.Context, g guest) error {
 	m.Socket = filepath.Join(m.dir, "qmp")
 	tap := "remedy-vm" + m.slot.String()
-	argv := []string{
-		"qemu-system-x86_64", "-accel", "tcg", "-smp", cpus, "-m", strconv.Itoa(g.megabytes),
-		"-nodefaults", "-display", "none", "-serial", "stdio", "-no-shutdown",
-		"-drive", "if=none,id=disk,format=qcow2,file=" + m.Disk,
-		"-device", "virtio-blk-pci,drive=disk,id=" + diskDevice,
-		"-netdev", m.backDoorNetwork(), "-device", "virtio-net-pci,netdev=net,romfile=",
-		"-netdev", "tap,id=tap,script=no,downscript=no,ifname=" + tap, "-device", "virtio-net-pci,netdev=tap,romfile=",
-		"-device", "virtio-rng-pci",
-		"-qmp", "unix:" + m.Socket + ",server=on,wait=off",
-		// The lab has a monitor of its own, so that it never keeps remedy waiting.
-		"-qmp", "unix:" + m.ownSocket() + ",server=on,wait=off",
+	board := []string{"qemu-system-x86_64", "-device", "virtio-blk-pci,drive=disk,id=" + diskDevice}
+	if g.armKernel != "" {
+		board = []string{
+			"qemu-system-aarch64", "-machine", "virt", "-cpu", "cortex-a72", "-device", "nvme,drive=disk,serial=lab",
+			"-kernel", g.armKernel, "-append", "root=/dev/nvme0n1 rootwait rw quiet mitigations=off net.ifnames=0",
+		}
 	}
+	argv := append(board,
+		"-accel", "tcg", "-smp", cpus, "-m", strconv.Itoa(g.megabytes),
+		"-nodefaults", "-display", "none", "-serial", "stdio", "-no-shutdown",
+		"-drive", "if=none,id=disk,format=qcow2,file="+m.Disk,
+		"-netdev", m.backDoorNetwork(), "-device", "virtio-net-pci,netdev=net,romfile=",
+		"-netdev", "tap,id=tap,script=no,downscript=no,ifname="+tap, "-device", "virtio-net-pci,netdev=tap,romfile=",
+		"-device", "virtio-rng-pci",
+		"-qmp", "unix:"+m.Socket+",server=on,wait=off",
+		// The lab has a monitor of its own, so that it never keeps remedy waiting.
+		"-qmp", "unix:"+m.ownSocket()+",server=on,wait=off",
+	)
 	if g.variables != "" {
 		if err := copyFile(g.variables, m.variables()); err != nil {
 			return err
 		}
-		argv = append(argv, "-drive", "if=pflash,format=raw,readonly=on,file="+firmwareCode, "-drive", "if=pflash,format=raw,file="+m.variables())
+		argv = append(argv, "-drive", "if=pflash,format=raw,readonly=on,file="+g.firmware, "-drive", "if=pflash,format=raw,file="+m.variables())
 	}
 	if g.memory != "" {
 		argv = append(argv, "-incoming", fmt.Sprintf("exec:cat '%s'", g.memory))
@@ -66,9 +72,6 @@ func (m *Machine) startQEMU(ctx context.Context, g guest) error {
 	_, err := output(exec.CommandContext(ctx, "ip", "link", "set", tap, "master", bridge, "up"))
 	return err
 }
-
-// The files of Debian's package ovmf.
-const firmwareCode, blankVariables = "/usr/share/OVMF/OVMF_CODE_4M.fd", "/usr/share/OVMF/OVMF_VARS_4M.fd"
 
 func (m *Machine) variables() string { return filepath.Join(m.dir, "variables.fd") }
 

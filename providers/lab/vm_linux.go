@@ -54,7 +54,9 @@ type Machine struct {
 type guest struct {
 	backing   string // the disk below the machine's own; empty for a blank one
 	memory    string // a saved machine to resume
-	variables string // the firmware's, under UEFI
+	firmware  string // its code, under UEFI
+	variables string // the firmware's
+	armKernel string // makes it an arm64 machine, which boots this directly
 	megabytes int
 }
 
@@ -129,10 +131,13 @@ func testMachine(t testing.TB, hypervisor Hypervisor, g guest) *Machine {
 	m, err := startMachine(t.Context(), hypervisor, g)
 	check(t, err)
 	t.Cleanup(func() {
-		check(t, m.Close())
 		if console := m.Console(); t.Failed() {
 			t.Logf("the end of %s's console:\n%s", m.Name, console[max(0, len(console)-4096):])
+			// These tell a guest that hangs from one that waits for a key.
+			registers, err := m.monitor(context.Background(), "info registers")
+			t.Logf("its registers: %.400s %v", registers, err)
 		}
+		check(t, m.Close())
 	})
 	return m
 }

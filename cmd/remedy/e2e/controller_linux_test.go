@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"os"
@@ -19,6 +20,7 @@ import (
 // A controller is a configuration and a home directory, with nothing else on its disk.
 type controller struct {
 	dir, home string
+	binary    string // if not the lab's
 	env       []string
 }
 
@@ -50,7 +52,7 @@ type invocation struct {
 
 func (c *controller) start(t testing.TB, args ...string) *invocation {
 	t.Helper()
-	run := &invocation{cmd: exec.CommandContext(t.Context(), lab.Binary(t), args...), dir: t.TempDir(), ended: make(chan struct{})}
+	run := &invocation{cmd: exec.CommandContext(t.Context(), cmp.Or(c.binary, lab.Binary(t)), args...), dir: t.TempDir(), ended: make(chan struct{})}
 	stdout, outErr := os.Create(filepath.Join(run.dir, "stdout"))
 	stderr, errErr := os.Create(filepath.Join(run.dir, "stderr"))
 	must(t, errors.Join(outErr, errErr))
