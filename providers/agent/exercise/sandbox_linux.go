@@ -21,6 +21,7 @@ import (
 	"remedy/providers/agent/rpc"
 	"remedy/providers/agent/sandbox"
 	"remedy/providers/scanner"
+	"remedy/providers/system/packages/managers"
 )
 
 const opDrill rpc.Op[request, Outcome] = "drill"
@@ -68,9 +69,11 @@ func (d Drill) touchesPackages() bool {
 			return true
 		}
 	}
-	return d.Scenario != nil || slices.ContainsFunc([]string{"apt", "dpkg", "dnf", "yum", "rpm", "/usr/", "/var/"}, func(word string) bool {
-		return strings.Contains(scripts, word)
-	})
+	words := []string{"/usr/", "/var/"}
+	for _, manager := range managers.All("/") {
+		words = slices.Concat(words, manager.Layout().Commands, manager.Layout().Programs)
+	}
+	return d.Scenario != nil || slices.ContainsFunc(words, func(word string) bool { return strings.Contains(scripts, word) })
 }
 
 // Handler is the side of InSandbox that runs inside the sandbox.

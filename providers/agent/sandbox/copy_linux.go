@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"remedy/config/base/subtree"
+	"remedy/providers/system/packages/managers"
 
 	"github.com/moby/sys/mountinfo"
 	"golang.org/x/sys/unix"
@@ -34,13 +35,13 @@ type copyPlan struct {
 	searchable   int
 }
 
-// rpmInUsr has the package databases of SLES and RHEL 10.
-const rpmInUsr = "/usr/lib/sysimage"
-
 // packageTrees must all be writable for packages to come and go.
 func packageTrees() []string {
-	return []string{"/var/lib/dpkg", "/var/lib/apt", "/var/lib/ucf", "/var/lib/rpm", "/var/lib/dnf", "/var/cache/apt", "/var/cache/dnf",
-		"/var/lib/zypp", "/var/cache/zypp", rpmInUsr, "/usr"}
+	var records, downloads []string
+	for _, manager := range managers.All("/") {
+		records, downloads = append(records, manager.Layout().Bookkeeping...), append(downloads, manager.Layout().Downloads...)
+	}
+	return slices.Concat(records, []string{"/var/lib/ucf"}, downloads, []string{"/usr"})
 }
 
 // wanted lists the trees that fixes write to, the most needed first.
@@ -160,7 +161,8 @@ func (c *copier) take(tree string) bool {
 
 // sizeLimit is the size of the largest file that is copied in a chosen tree.
 func (c *copier) sizeLimit(name string) int64 {
-	if c.smallOnly && subtree.Below(name, "/usr") && !subtree.Within(name, rpmInUsr) {
+	// SLES and RHEL 10 have their package databases in /usr.
+	if c.smallOnly && subtree.Below(name, "/usr") && !managers.InBookkeeping(name) {
 		return maxSmallSize
 	}
 	return maxCopiedSize

@@ -39,9 +39,14 @@ func InDatabase(path string) bool {
 }
 
 // InBookkeeping reports whether some manager keeps path for itself.
-func InBookkeeping(path string) bool {
-	return slices.ContainsFunc(All("/"), func(m packages.Manager) bool { return subtree.Within(path, m.Layout().Bookkeeping...) })
-}
+func InBookkeeping(path string) bool { return subtree.Within(path, bookkeeping()...) }
+
+var bookkeeping = sync.OnceValue(func() (dirs []string) {
+	for _, m := range All("/") {
+		dirs = append(dirs, m.Layout().Bookkeeping...)
+	}
+	return dirs
+})
 
 // Own returns the manager of this system's family or, on a system of no known family, the first that is installed.
 func Own() (packages.Manager, error) {
