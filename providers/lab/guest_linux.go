@@ -16,8 +16,8 @@ var vmDiskScript string
 //go:embed scripts/vm-volumes.sh
 var vmVolumesScript string
 
-//go:embed scripts/firmware.sh
-var firmwareScript string
+//go:embed scripts/emulator.sh
+var emulatorScript string
 
 const referenceMegabytes = 1024
 
@@ -39,12 +39,11 @@ func referenceGuest(ctx context.Context, hypervisor Hypervisor, firmware Firmwar
 		if err != nil {
 			return g, err
 		}
-		ovmf, err := recipe{name: "firmware", script: firmwareScript}.build(ctx)
+		g.uefi, err = recipe{name: "emulator", script: emulatorScript}.build(ctx)
 		if err != nil {
 			return g, err
 		}
-		g.firmware, g.variables = filepath.Join(ovmf, "code.fd"), filepath.Join(ovmf, "variables.fd")
-		disk.args = append(disk.args, vmVolumesScript, ovmf)
+		disk.args, g.variables = append(disk.args, vmVolumesScript, g.uefi), filepath.Join(g.uefi, "variables.fd")
 	}
 	err = cached(ctx, disk.dir(), func(work string) error {
 		if err := disk.run(ctx, work); err != nil {
@@ -77,7 +76,7 @@ func saveFirstBoot(ctx context.Context, dir string, g guest) (err error) {
 	if _, err := m.backDoor.SSH(ctx, Root, "update-grub && sync"); err != nil {
 		return fmt.Errorf("update-grub: %w", err)
 	}
-	if g.variables != "" {
+	if g.uefi != "" {
 		if err := errors.Join(m.moveVar(ctx), copyFile(m.variables(), filepath.Join(dir, "booted.fd"))); err != nil {
 			return err
 		}

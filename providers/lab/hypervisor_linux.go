@@ -54,11 +54,12 @@ func (m *Machine) startQEMU(ctx context.Context, g guest) error {
 		// The lab has a monitor of its own, so that it never keeps remedy waiting.
 		"-qmp", "unix:"+m.ownSocket()+",server=on,wait=off",
 	)
-	if g.variables != "" {
+	if g.uefi != "" {
 		if err := copyFile(g.variables, m.variables()); err != nil {
 			return err
 		}
-		argv = append(argv, "-drive", "if=pflash,format=raw,readonly=on,file="+g.firmware, "-drive", "if=pflash,format=raw,file="+m.variables())
+		argv[0] = filepath.Join(g.uefi, "qemu")
+		argv = append(argv, "-drive", "if=pflash,format=raw,readonly=on,file="+filepath.Join(g.uefi, "code.fd"), "-drive", "if=pflash,format=raw,file="+m.variables())
 	}
 	if g.memory != "" {
 		argv = append(argv, "-incoming", fmt.Sprintf("exec:cat '%s'", g.memory))

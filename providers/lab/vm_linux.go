@@ -54,7 +54,7 @@ type Machine struct {
 type guest struct {
 	backing   string // the disk below the machine's own; empty for a blank one
 	memory    string // a saved machine to resume
-	firmware  string // its code, under UEFI
+	uefi      string // the directory with the emulator and the firmware, under UEFI
 	variables string // the firmware's
 	armKernel string // makes it an arm64 machine, which boots this directly
 	megabytes int
