@@ -48,6 +48,14 @@ func (u *undoing) refreshDaemons(ctx context.Context) {
 	failed := func(unit string, err error) {
 		u.report.Left.Add(wire.Change{Subject: wire.Unit, Name: unit, Action: wire.Modified, Reason: err.Error()})
 	}
+	// These two come first, since they decide what the others may do.
+	if err := daemons.ReloadSELinux(ctx, u.restored); err != nil {
+		u.report.Left.Add(wire.Change{Subject: wire.SELinux, Name: "policy", Action: wire.Modified, Reason: err.Error()})
+		u.report.RebootNeeded = true
+	}
+	if err := daemons.ReloadTrust(slices.Concat(u.restored, u.replaced)); err != nil {
+		failed("fapolicyd.service", err)
+	}
 	if err := daemons.ReloadSystemd(ctx, u.restored); err != nil {
 		failed("systemd", err)
 	}
