@@ -43,6 +43,14 @@ printf '#!/usr/bin/perl\n' >/opt/untrusted.pl
 systemctl start fapolicyd
 while runuser -u deploy -- /opt/untrusted; do systemctl --quiet is-active fapolicyd; sleep 2; done`
 
+// removeAndDistrust ends once the daemon refuses a program in the package's place.
+const removeAndDistrust = `
+dpkg --remove less
+fapolicyd-cli --update
+install /usr/bin/true /usr/bin/less
+while runuser -u deploy -- less; do sleep 2; done
+rm /usr/bin/less`
+
 // The dracut rules let root's trusted programs run anything.
 const bindRootToo = `
 rm /etc/fapolicyd/rules.d/20-dracut.rules
@@ -77,6 +85,12 @@ func TestVMUnderFapolicyd(t *testing.T) {
 		}
 		roundTrip(t)
 	})
+	t.Run("a package that is put back is trusted again", func(t *testing.T) {
+		c := newController(t, siteRulesOnly, vm.Endpoint.HCL(lab.Deploy), trialRulesHCL(trialRule{id: "no_less", fix: removeAndDistrust}))
+		c.run(t, 0, applyAtOnce()...)
+		c.run(t, 0, rollBackAtOnce("--no-rehearse")...)
+		vm.Await(t, "runuser -u deploy -- less --version")
+	})
 	vm.Run(t, bindRootToo)
 	t.Run("stricter ones refuse it", func(t *testing.T) {
 		requireText(t, newController(t, vm.Endpoint.HCL(lab.Deploy), rules).run(t, 1, "scan").stderr(), "fapolicyd", "agent_path")
@@ -101,6 +115,17 @@ rule "relabel" {
 }
 `
 
+const addPolicyModule = `echo '(type site_t) (roletype object_r site_t)' >/run/site.cil; semodule --install /run/site.cil`
+
+// confineDeploy sets the role that the STIG asks for. Debian's policy lets it trace its own programs only by that boolean.
+const confineDeploy = `
+echo deploy:staff_u:s0-s0:c0.c1023 >>/etc/selinux/default/seusers
+sed -i 's/NOPASSWD/TYPE=sysadm_t ROLE=sysadm_r &/' /etc/sudoers.d/deploy
+rm -rf /var/lib/remedy
+restorecon -RF /boot /etc
+setsebool allow_ptrace on
+mkdir /srv/data; cp /usr/bin/true /srv/data; mount --bind /srv/data /srv/data`
+
 func TestVMInFIPSModeWithSELinux(t *testing.T) {
 	vm := lab.VM(t, lab.QEMU)
 	vm.Install(t, "selinux-policy-default")
@@ -109,13 +134,32 @@ func TestVMInFIPSModeWithSELinux(t *testing.T) {
 	if got := vm.Run(t, "setenforce 1; cat /proc/sys/crypto/fips_enabled; getenforce"); got != "1\nEnforcing" {
 		t.Fatalf("FIPS mode and SELinux: %q", got)
 	}
-	c := newController(t, vm.Endpoint.HCL(lab.Deploy), selinuxRules,
-		fewRulesHCL("45s", "accounts_logon_fail_delay", "accounts_tmout", "sshd_set_max_auth_tries"))
-	c.env = []string{"GODEBUG=fips140=on"}
-	const picture = `getsebool allow_ptrace; find /etc -printf '%p %m %Z\n' | sort; sha256sum /etc/login.defs /etc/ssh/sshd_config`
-	wantRoundTrip(t, vm, c, picture, func() {
-		if wrong := vm.Run(t, "restorecon -nvR /etc/login.defs /etc/profile.d /etc/ssh"); wrong != "" {
-			t.Errorf("the fixes left wrong labels:\n%s", wrong)
-		}
+	t.Run("labels and booleans go back", func(t *testing.T) {
+		c := newController(t, vm.Endpoint.HCL(lab.Deploy), selinuxRules,
+			fewRulesHCL("45s", "accounts_logon_fail_delay", "accounts_tmout", "sshd_set_max_auth_tries"))
+		c.env = []string{"GODEBUG=fips140=on"}
+		const picture = `getsebool allow_ptrace; find /etc -printf '%p %m %Z\n' | sort; sha256sum /etc/login.defs /etc/ssh/sshd_config`
+		wantRoundTrip(t, vm, c, picture, func() {
+			if wrong := vm.Run(t, "restorecon -nvR /etc/login.defs /etc/profile.d /etc/ssh"); wrong != "" {
+				t.Errorf("the fixes left wrong labels:\n%s", wrong)
+			}
+		})
+	})
+	t.Run("the kernel's policy goes back", func(t *testing.T) {
+		const known = "printf system_u:object_r:site_t:s0 >/sys/fs/selinux/context"
+		c := newController(t, siteRulesOnly, vm.Endpoint.HCL(lab.Deploy), trialRulesHCL(trialRule{id: "module", fix: addPolicyModule, extra: `timeout = "20m"`}))
+		c.run(t, 0, applyAtOnce()...)
+		vm.Run(t, known)
+		c.run(t, 0, rollBackAtOnce("--no-rehearse")...)
+		vm.Run(t, "! "+known)
+	})
+	t.Run("a confined administrator", func(t *testing.T) {
+		vm.Run(t, confineDeploy)
+		c := newController(t, siteRulesOnly, vm.Endpoint.HCL(lab.Deploy), trialRulesHCL(trialRule{id: "noexec", fix: "mount -o remount,bind,noexec /srv/data"}))
+		requireText(t, c.run(t, 0, "plan").stdout(), "Not rehearsed", "the role sysadm_r")
+		c.run(t, 0, applyAtOnce()...)
+		vm.Run(t, "! /srv/data/true")
+		c.run(t, 0, rollBackAtOnce("--no-rehearse")...)
+		vm.Run(t, "/srv/data/true")
 	})
 }

@@ -69,7 +69,7 @@ func launch(ctx context.Context, req enterRequest) (*Sandbox, error) {
 	if said, _, _ := strings.Cut(s.stderr.String(), "\n"); said != "" {
 		err = fmt.Errorf("%w (%s)", err, said)
 	}
-	return nil, fmt.Errorf("%w: %w", ErrUnavailable, err)
+	return nil, fmt.Errorf("%w: %w%s", ErrUnavailable, err, confinement(err))
 }
 
 func (s *Sandbox) start(ctx context.Context, req enterRequest) (err error) {
@@ -174,4 +174,15 @@ func (s *Sandbox) Close() {
 		_ = s.process.Process.Kill()
 		_ = s.process.Wait() // it reports the kill
 	}
+}
+
+// confinement names the SELinux role that was refused, since "permission denied" makes no sense of root.
+func confinement(err error) string {
+	enforcing, _ := os.ReadFile("/sys/fs/selinux/enforce") // absent without SELinux
+	label, _ := os.ReadFile("/proc/self/attr/current")     // user:role:type:level
+	fields := strings.Split(string(label), ":")
+	if !errors.Is(err, os.ErrPermission) || string(enforcing) != "1" || len(fields) < 3 || fields[1] == "unconfined_r" || fields[1] == "system_r" {
+		return ""
+	}
+	return fmt.Sprintf("; SELinux confines this login to the role %s, so use one that is unconfined", fields[1])
 }

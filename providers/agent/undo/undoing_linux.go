@@ -61,7 +61,7 @@ func (u *undoing) run(ctx context.Context) (wire.Report, error) {
 	u.checkLive(ctx)
 	if slices.ContainsFunc(u.parts, func(p *part) bool { return p.Blind }) {
 		u.report.Left.Add(wire.Change{Subject: wire.File, Name: "/", Action: wire.Modified,
-			Reason: "this kernel did not let remedy watch the fixes, so files that they changed outside /etc, /boot and the rehearsal stay"})
+			Reason: "this host did not let remedy watch the fixes, so files that they changed outside /etc, /boot and the rehearsal stay"})
 	}
 	for _, rule := range rules {
 		u.report.Rules = append(u.report.Rules, wire.RuleUndo{Rule: rule, Stays: u.stays[rule]})

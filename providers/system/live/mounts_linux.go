@@ -2,19 +2,17 @@ package live
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/moby/sys/mountinfo"
-	"golang.org/x/sys/unix"
 
 	"remedy/providers/system/fstab"
 	"remedy/providers/system/tool"
 )
 
-func mountFlags() map[string]uintptr {
-	return map[string]uintptr{
-		"nosuid": unix.MS_NOSUID, "nodev": unix.MS_NODEV, "noexec": unix.MS_NOEXEC, "nosymfollow": unix.MS_NOSYMFOLLOW,
-	}
+func isMountFlag(option string) bool {
+	return slices.Contains([]string{"nosuid", "nodev", "noexec", "nosymfollow"}, option)
 }
 
 // Words in a mount's value, beside its flags.
@@ -29,7 +27,7 @@ func readMounts(context.Context) (Values, error) {
 	for _, mount := range mounts {
 		words := []string{mounted}
 		for option := range strings.SplitSeq(mount.Options+","+mount.VFSOptions, ",") {
-			if mountFlags()[option] != 0 || strings.HasPrefix(option, hidepid) {
+			if isMountFlag(option) || strings.HasPrefix(option, hidepid) {
 				words = append(words, option)
 			}
 		}
@@ -48,29 +46,31 @@ func mountNoise(dir, before, after string) bool {
 	return !listed || entry.Has("noauto", "x-systemd.automount", "comment=systemd.automount")
 }
 
+// setMount goes through mount(8), since SELinux lets a confined administrator mount in no other way.
 func setMount(ctx context.Context, dir, value string) error {
 	mounts, err := mountinfo.GetMounts(func(m *mountinfo.Info) (skip, stop bool) { return m.Mountpoint != dir, false })
 	switch {
 	case err != nil:
 		return err
 	case value == "":
-		return unix.Unmount(dir, 0)
+		return tool.Run(ctx, "umount", dir)
 	case len(mounts) == 0:
 		return tool.Run(ctx, "mount", dir)
 	}
 	top := mounts[len(mounts)-1]
-	flags, hide := uintptr(unix.MS_REMOUNT), hidepid+"0"
-	if strings.HasPrefix(top.Options, "ro") {
-		flags |= unix.MS_RDONLY
+	wanted := slices.DeleteFunc(strings.Split(value, ","), func(word string) bool { return word == mounted })
+	options := []string{"remount", "bind"}
+	if top.FSType == "proc" {
+		options = []string{"remount", hidepid + "0"} // a wanted one comes later, and wins
 	}
-	for word := range strings.SplitSeq(value, ",") {
-		flags |= mountFlags()[word]
-		if strings.HasPrefix(word, hidepid) {
-			hide = word
+	// Versions of mount differ in what they do with a flag that is not named.
+	for option := range strings.SplitSeq(top.Options, ",") {
+		if option == "ro" || option == "rw" {
+			options = append(options, option)
+		} else if isMountFlag(option) && !slices.Contains(wanted, option) {
+			options = append(options, strings.TrimPrefix(option, "no"))
 		}
 	}
-	if top.FSType == "proc" {
-		return unix.Mount("", dir, "", flags, hide)
-	}
-	return unix.Mount("", dir, "", flags|unix.MS_BIND, "")
+	// Given a source too, it takes no options from fstab.
+	return tool.Run(ctx, "mount", "-o", strings.Join(append(options, wanted...), ","), "none", dir)
 }
