@@ -47,6 +47,7 @@ sudoHost: ALL
 sudoCommand: ALL
 END
 install -d -m 700 -o 50001 -g 50000 /home/dana
+update-cracklib >/dev/null # without its dictionary, no password can be changed
 
 cat >/etc/systemd/system/slapd.service <<'END'
 [Unit]
