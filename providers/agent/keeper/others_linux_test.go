@@ -240,3 +240,25 @@ func testBootLoader(t *testing.T) {
 	same(t, "kept", []string{"/boot/grub/i386-pc/normal.mod"}, names(report.Kept))
 	same(t, "contents", "old\nnew", sh(t, "cd /boot/grub; cat grub.cfg i386-pc/normal.mod"))
 }
+
+// RHEL 8 keeps the kernel's arguments in this file, and notes each boot there too.
+func TestGRUBsEnvironmentAfterABoot(t *testing.T) {
+	if !lab.Inside(t) {
+		return
+	}
+	const edit = "grub-editenv /boot/grub/grubenv "
+	for _, c := range []struct{ name, since, want string }{
+		{"a value changed", "set boot_success=1", "kernelopts=ro quiet\nboot_success=1"},
+		{"one added", "set boot_indeterminate=0", "kernelopts=ro quiet\nboot_success=0\nboot_indeterminate=0"},
+		{"another argument", "set 'kernelopts=nosmt ro quiet audit=1'", "kernelopts=nosmt ro quiet\nboot_success=0"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			sh(t, edit+"create; "+edit+"set 'kernelopts=ro quiet' boot_success=0")
+			checkpoint := applied(t, edit+"set 'kernelopts=ro quiet audit=1'")
+			sh(t, edit+c.since)
+			same(t, "kept", 0, rolledBack(t, checkpoint).Kept.Len())
+			same(t, "variables", c.want, sh(t, edit+"list"))
+			same(t, "size", "1024", sh(t, "stat -c %s /boot/grub/grubenv"))
+		})
+	}
+}

@@ -33,9 +33,12 @@ func (u *undoing) merge(f *fileUndo, c fileChange, note func(verdict, string)) i
 		return is
 	}
 	var result merge.Result
-	if change := (merge.Change{Before: before, After: after}); hasRecords {
+	switch change := (merge.Change{Before: before, After: after}); {
+	case hasRecords:
 		result = records.Undo(change, now, u.keptRecords(c, records, change, note))
-	} else {
+	case merge.IsGRUBEnvironment(now):
+		result = merge.GRUBEnvironment(change, now)
+	default:
 		result = merge.Lines(change, now)
 	}
 	switch {
