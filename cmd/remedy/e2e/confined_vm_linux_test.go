@@ -115,7 +115,7 @@ rule "relabel" {
 }
 `
 
-const addPolicyModule = `echo '(type site_t) (roletype object_r site_t)' >/etc/selinux/site.cil; semodule --install /etc/selinux/site.cil`
+const addPolicyModule = `echo '(type site_t) (roletype object_r site_t)' >/var/lib/selinux/site.cil; semodule --install /var/lib/selinux/site.cil`
 
 // confineDeploy sets the role that the STIG asks for. Debian's policy lets it trace its own programs only by that boolean.
 const confineDeploy = `

@@ -19,7 +19,7 @@ import (
 // The sandbox's own mount table would mislead: fixes copy its options into fstab, and skip file systems
 // of its types. Wherever it can be arranged, the host's table is shown instead.
 const (
-	mountinfoPath = private + "/mountinfo"
+	mountinfoPath = fstab.SandboxMountinfo
 	mountsPath    = private + "/mounts"
 )
 
@@ -27,8 +27,7 @@ func (b *Box) mirrorMounts() error {
 	if err := b.syncMounts(b.live.mounts); err != nil {
 		return err
 	}
-	errs := []error{mount(mountinfoPath, "/proc/1/mountinfo", "", unix.MS_BIND, ""),
-		mount(mountsPath, "/proc/1/mounts", "", unix.MS_BIND, "")}
+	var errs []error
 	for _, link := range []string{"/proc/mounts", "/etc/mtab"} {
 		// Through its descriptor, the link itself is covered rather than what it points to.
 		if f, err := os.OpenFile(link, unix.O_PATH|unix.O_NOFOLLOW, 0); err == nil {

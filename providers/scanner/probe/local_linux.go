@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/moby/sys/mountinfo"
+
+	"remedy/providers/system/fstab"
 )
 
 // isLocal follows OpenSCAP's list, by which tmpfs and overlay are local.
@@ -45,7 +47,7 @@ func (h *Host) localDevices() (map[uint64]bool, error) {
 }
 
 func readMounts() ([]*mountinfo.Info, error) {
-	table, err := os.Open("/proc/self/mountinfo")
+	table, err := os.Open(fstab.Mountinfo())
 	if err != nil {
 		return nil, err
 	}

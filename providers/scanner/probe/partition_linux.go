@@ -7,6 +7,8 @@ import (
 
 	"github.com/moby/sys/mountinfo"
 	"golang.org/x/sys/unix"
+
+	"remedy/providers/system/fstab"
 )
 
 func collectPartition(_ context.Context, h *Host, q *Query) error {
@@ -23,7 +25,11 @@ func collectPartition(_ context.Context, h *Host, q *Query) error {
 
 // visibleMounts leaves out a mount that another covers, since its options protect nothing.
 func visibleMounts(h *Host) ([]*mountinfo.Info, error) {
-	table, err := h.ReadFile("/proc/self/mountinfo")
+	path := "/proc/self/mountinfo"
+	if !h.Offline() {
+		path = fstab.Mountinfo()
+	}
+	table, err := h.ReadFile(path)
 	if h.Offline() && Missing(err) {
 		return nil, nil
 	} else if err != nil {

@@ -50,7 +50,7 @@ func (e *Editor) mount(ctx context.Context, m edit.Mount) error {
 
 // mountsOn reads the process's table and not the thread's, since a sandbox shows the host's mounts only there.
 func mountsOn(dir string) ([]*mountinfo.Info, error) {
-	table, err := os.Open("/proc/self/mountinfo")
+	table, err := os.Open(fstab.Mountinfo())
 	if err != nil {
 		return nil, err
 	}
