@@ -112,11 +112,13 @@ func TestLiveSettings(t *testing.T) {
 	}
 	sh(t, `apt-get install -y nftables iptables; iptables -N DOCKER; nft add table inet theirs
 		printf '[Service]\nEnvironmentFile=/opt/env\nExecStart=sleep ${NAP}\n' >/etc/systemd/system/nap.service
-		echo NAP=1000 >/opt/env; systemctl enable nginx; systemctl start nap`)
+		echo NAP=1000 >/opt/env; systemctl enable nginx; systemctl start nap
+		mount -t tmpfs -o ro,noatime,size=1m none /media`)
 	for name, c := range map[string]struct{ fix, look string }{
 		"sysctl":    {"sysctl -w net.ipv4.conf.all.forwarding=1 net.ipv4.tcp_syncookies=0", "sysctl -a -r '^net.ipv4.(conf|tcp_syn)'"},
 		"mount":     {"mount -o remount,noexec /dev/shm", "findmnt /dev/shm"},
 		"remount":   {"mount -o remount,suid,nosymfollow /dev/shm; mount -o remount,hidepid=2 /proc", "findmnt /dev/shm; findmnt /proc"},
+		"read-only": {"mount -o remount,nodev /media", "findmnt /media"},
 		"new mount": {"echo 'none /mnt tmpfs noexec 0 0' >>/etc/fstab; mount /mnt", "findmnt /mnt || true"},
 		"nftables":  {"nft add table inet filter; nft add chain inet filter input '{ type filter hook input priority 0; policy drop; }'", "nft -s list table inet theirs; nft list tables inet"},
 		"iptables":  {"iptables -P INPUT DROP; iptables -X DOCKER; ip6tables -A INPUT -j DROP", "iptables -S; ip6tables -S"},
