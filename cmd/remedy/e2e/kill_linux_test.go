@@ -12,6 +12,7 @@ import (
 	"remedy/cmd/remedy/view"
 	"remedy/providers/journal"
 	"remedy/providers/lab"
+	"remedy/providers/system/fsys"
 )
 
 const rebootingFamily = `
@@ -178,4 +179,37 @@ func (l *crashLab) sufferAll(t *testing.T, mishaps []mishap) {
 func TestKilled(t *testing.T) {
 	l := newCrashLab(t)
 	l.sufferAll(t, l.mishaps(1, 2)[:12])
+}
+
+// The fix ends with a record that is not synced at once, and has another file synced before the power goes.
+// The disk then has the new length of the fix's log, and zeros in place of that record.
+func TestPowerCutInTheMidstOfAFix(t *testing.T) {
+	t.Parallel()
+	l := &crashLab{Host: lab.Container(t, lab.Options{})}
+	l.Run(t, "echo old >/etc/site.conf; sync")
+	asItWas := describeHost(t, l.Host)
+	for name, change := range map[string]string{
+		"a new file":       "echo new >/etc/new.conf; sync /etc/new.conf",
+		"a rewritten file": "echo new >/etc/site.conf; sync /etc/site.conf",
+		"a removed file":   "rm /etc/site.conf",
+	} {
+		t.Run(name, func(t *testing.T) {
+			fix := change + "; f=$(mktemp -p /var/tmp); sync $f; : >/run/cut-now; sleep 600"
+			config := []string{siteRulesOnly, l.HCL(lab.Deploy), trialRulesHCL(trialRule{id: "cut", check: "false", fix: fix})}
+			signal := l.Root(t) + "/run/cut-now"
+			run := newController(t, config...).start(t, applyAtOnce()...)
+			for !fsys.Exists(signal) {
+				if run.over() {
+					t.Fatal("the fix did not run")
+				}
+				time.Sleep(time.Millisecond)
+			}
+			l.PowerOff(t)
+			run.kill()
+			l.PowerOn(t)
+			l.awaitUp(t)
+			newController(t, config...).run(t, 0, rollBackAtOnce()...)
+			requireHost(t, l.Host, "as it was", asItWas)
+		})
+	}
 }

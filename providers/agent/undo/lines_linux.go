@@ -2,6 +2,7 @@ package undo
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"io"
@@ -27,8 +28,10 @@ func readLines[T any](path string, each func(T) error) error {
 	lines := bufio.NewScanner(f)
 	lines.Buffer(nil, maxLine)
 	for lines.Scan() {
+		// A power cut can leave zeros in place of the next line and of the newline before it.
+		line, _, _ := bytes.Cut(lines.Bytes(), []byte{0})
 		var v T
-		if json.Unmarshal(lines.Bytes(), &v) != nil {
+		if json.Unmarshal(line, &v) != nil {
 			continue
 		}
 		if err := each(v); err != nil {
