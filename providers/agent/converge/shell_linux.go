@@ -66,7 +66,8 @@ func (s Shell) Run(ctx context.Context, step *plan.Step) (execution Execution, e
 // bash runs a script for the step. Its exit code is -1 if ctx ended first, and all that it started is then killed.
 func (s Shell) bash(ctx context.Context, step *plan.Step, text string, output io.Writer) (exitCode int, err error) {
 	// Scripts may hold secrets, so they go to no disk and on no command line.
-	script, err := memoryFile(text)
+	// bash reads from its own copy of the descriptor. What the fix starts must not inherit this one.
+	script, err := memoryFile("exec 3<&-; " + text)
 	if err != nil {
 		return 0, err
 	}

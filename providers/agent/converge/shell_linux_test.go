@@ -34,6 +34,7 @@ func TestShell(t *testing.T) {
 		"both streams and the status are kept": {fix("r", "echo out; echo err >&2; exit 3"), Execution{ExitCode: 3, Output: "out\nerr"}},
 		"the surroundings are fixed":           {fix("r", `echo "$(umask) $PWD ${FROM_THE_CALLER-} ${BASH_ENV-}$(cat)."`), Execution{Output: "0022 /  ."}},
 		"the script is on no command line":     {fix("r", `tr '\0' ' ' </proc/$$/cmdline`), Execution{Output: "bash /proc/self/fd/3"}},
+		"no program inherits the script":       {fix("r", "find /proc/self/fd/ -lname '*memfd*'; echo line $LINENO"), Execution{Output: "line 1"}},
 		"a follow-up runs after an exit":       {fix("r", "exit 4", plan.FollowUp{Script: "echo followed\n"}), Execution{ExitCode: 4, Output: "followed"}},
 		"a daemon does not hold the fix up":    {fix("r", "setsid sleep 600 & echo started"), Execution{Output: "started"}},
 		"a cut line is dropped":                {fix("r", "printf '%9000s\\n' secret; echo last"), Execution{Output: "last"}},
