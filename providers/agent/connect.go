@@ -37,7 +37,7 @@ type Options struct {
 	SudoPassword string
 	// Path is an installed copy of remedy on the host. With it, nothing is uploaded.
 	Path string
-	// Secrets are masked in all that the agent sends.
+	// Secrets are masked in all that the agent sends. If there are any, all that it is sent is encrypted.
 	Secrets []string
 	// Binaries may be nil, at the cost of compressing the agent anew for each host that lacks it.
 	Binaries *Binaries
@@ -79,6 +79,10 @@ func Connect(ctx context.Context, conn transport.Conn, opts Options) (*Client, e
 func (c *Client) withSecrets(ctx context.Context, secrets []string) (*Client, error) {
 	if len(secrets) == 0 {
 		return c, nil
+	}
+	// sudo's log_input would otherwise write them to the host's disk, or send them to a log server.
+	if err := c.rpc.Seal(ctx); err != nil {
+		return nil, errors.Join(err, c.Close())
 	}
 	if _, err := opSecrets.Call(ctx, c.rpc, secrets); err != nil {
 		return nil, errors.Join(err, c.Close())

@@ -167,6 +167,11 @@ EOF
 		h.works(t, Options{SudoPassword: password})
 		h.expect(t, `grep -rlF 's $s' /var/log/sudo.log /var/log/sudo-io /var/log/journal /run/log || true`, "")
 	})
+	t.Run("secrets are not in sudo's record of the input", func(t *testing.T) {
+		h.works(t, Options{SudoPassword: password, Secrets: []string{"correct horse", password}})
+		h.Run(t, "grep -rq facts /var/log/sudo-io") // from the connections that had none
+		h.expect(t, `grep -rlF -e 'correct horse' -e 's $s' /var/log/sudo-io || true`, "")
+	})
 	const failures = `timeout 60 bash -c 'while pgrep -x sudo >/dev/null; do sleep 0.1; done'; faillock --user deploy | grep -c sudo || true`
 	t.Run("no password", func(t *testing.T) {
 		h.fails(t, Options{}, ErrNoSudo, "set sudo_password")

@@ -2,11 +2,13 @@ package rpc
 
 import (
 	"context"
+	"crypto/hpke"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"remedy/config/base/debuglog"
@@ -27,6 +29,8 @@ type Client struct {
 	wire *wire
 	// logs is the context of this connection's log lines. It is never cancelled.
 	logs context.Context
+	// sealTo is nil until Seal.
+	sealTo atomic.Pointer[hpke.PublicKey]
 
 	mu      sync.Mutex
 	lastID  callID
@@ -142,7 +146,11 @@ func (c *Client) call(ctx context.Context, name string, request []byte, onEvent 
 	defer c.forget(id)
 	heard, unwatch := c.watchCall(ctx, name)
 	defer unwatch()
-	if err := c.wire.send(ctx, frame{kindCall, id, slices.Concat([]byte(name), []byte{0}, request)}.marshal()); err != nil {
+	data, err := c.marshalCall(frame{kindCall, id, slices.Concat([]byte(name), []byte{0}, request)})
+	if err != nil {
+		return nil, err
+	}
+	if err := c.wire.send(ctx, data); err != nil {
 		return nil, err
 	}
 	response, answered, err := c.await(ctx, box, func(event []byte) error {

@@ -27,7 +27,8 @@ const (
 	kindError
 	kindGoodbye // a terminal has no end of file
 	kindPing
-	kindLog // from a client it asks for the debug log, and from a server it is a line of that
+	kindLog    // from a client it asks for the debug log, and from a server it is a line of that
+	kindSealed // the payload is a call's whole frame, encrypted
 )
 
 type callID uint32
@@ -58,7 +59,7 @@ func readFrame(r io.Reader) (frame, error) {
 	}
 	f := frame{kind: kind(header[0]), id: callID(binary.BigEndian.Uint32(header[2:]))}
 	size := int64(binary.BigEndian.Uint32(header[6:]))
-	if f.kind < kindCall || f.kind > kindLog || header[1] > 1 || size > maxPayload {
+	if f.kind < kindCall || f.kind > kindSealed || header[1] > 1 || size > maxPayload {
 		return frame{}, fmt.Errorf("%w: it sent %q", ErrProtocol, header)
 	}
 	f.payload = make([]byte, size)

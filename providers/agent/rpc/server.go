@@ -31,7 +31,8 @@ func (s Server) Serve(ctx context.Context, r io.Reader, w io.Writer) error {
 	if c.redact == nil {
 		c.redact = func(text string) string { return text }
 	}
-	for _, h := range s.Handlers {
+	sealed := newUnsealer()
+	for _, h := range append([]Handler{sealed.handler()}, s.Handlers...) {
 		if _, taken := c.handlers[h.name]; taken {
 			return fmt.Errorf("two operations are named %q", h.name)
 		}
@@ -43,7 +44,13 @@ func (s Server) Serve(ctx context.Context, r io.Reader, w io.Writer) error {
 	c.wire = newWire(r, w)
 	defer context.AfterFunc(ctx, func() { c.wire.fail(ctx.Err()) })()
 	calls, cancel := context.WithCancel(ctx)
-	go c.wire.read(func(f frame) error { return c.dispatch(calls, f) })
+	go c.wire.read(func(f frame) error {
+		opened, err := sealed.open(f)
+		if err != nil {
+			return err
+		}
+		return c.dispatch(calls, opened)
+	})
 
 	<-c.wire.life.Done()
 	c.mu.Lock()
