@@ -4,8 +4,13 @@ import (
 	"strconv"
 	"strings"
 
+	"remedy/config/base/shell"
 	"remedy/planner/plan"
 )
+
+// aideSkipsWatchdog keeps the watchdog's unit out of the database. The unit is there only while remedy runs, so each
+// later check would report it as removed.
+const aideSkipsWatchdog = `!/(usr/lib|etc)/systemd/system/(sysinit\.target\.wants/)?remedy-watchdog\.service$`
 
 // aide covers the rules for AIDE. Debian's package comes with no configuration. The recommended aide-common has
 // one, but takes longer to install than all other fixes together, so a host without it gets a configuration of ours.
@@ -15,7 +20,7 @@ func aide(rule Rule) *Fix {
 	var fix *Fix
 	switch {
 	case !rule.debian() && database:
-		fix = &Fix{Script: rule.Script, Source: plan.FromDatastream}
+		fix = &Fix{Script: rule.Script, Source: plan.FromBuiltin}
 	case !rule.debian():
 		return nil
 	case rule.ID == "package_aide_installed" && strings.Contains(timer, "dailyaidecheck"):
@@ -33,7 +38,10 @@ func aide(rule Rule) *Fix {
 	default:
 		return nil
 	}
-	// The database must describe the hardened host.
-	fix.Last = database
+	if database {
+		// The database must describe the hardened host.
+		fix.Last = true
+		fix.Script = strings.ReplaceAll(fix.Script, "aide --init", "aide --init --before "+shell.Quote(aideSkipsWatchdog))
+	}
 	return fix
 }

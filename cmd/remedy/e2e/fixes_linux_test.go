@@ -207,11 +207,30 @@ func TestSudoForAGroupIsRolledBack(t *testing.T) {
 
 func TestAIDERaisesNoAlarmOverTheRunThatSetItUp(t *testing.T) {
 	t.Parallel()
-	h := lab.Container(t, lab.Options{})
-	c := newController(t, h.HCL(lab.Deploy), fmt.Sprintf(`datastream "ssg" { path = %q }`, lab.Content(t, "debian13")),
-		`profile "cis_level2_server" { only = ["package_aide_installed", "aide_build_database"] }`)
-	c.run(t, 0, applyAtOnce()...)
-	const check = "aide --config /etc/aide/aide.conf --check"
-	h.Run(t, check)
-	requireText(t, h.Run(t, "touch /usr/lib/systemd/system/planted.service; "+check+" || true"), "planted.service")
+	const (
+		siteRules   = "echo '/usr/lib/systemd ftype+p+u+g+n+sha512' >>"
+		debianCheck = "aide --config /etc/aide/aide.conf --check"
+	)
+	for name, tc := range map[string]struct {
+		start                          func(testing.TB, lab.Options) *lab.Host
+		product, profile, check, setup string
+	}{
+		"remedy's configuration": {lab.Container, "debian13", "cis_level2_server", debianCheck, ""},
+		"the site's configuration": {lab.Container, "debian13", "cis_level2_server", debianCheck, `mkdir -p /etc/aide
+			printf 'database_in=file:/var/lib/aide/aide.db\ndatabase_out=file:/var/lib/aide/aide.db.new\n' >/etc/aide/aide.conf
+			` + siteRules + "/etc/aide/aide.conf"},
+		"RHEL's fix": {lab.EL9, "rhel9", "stig", "/usr/sbin/aide --check", `dnf -qy install aide
+			echo '@@define DBDIR /var/lib/aide' >>/etc/aide.conf
+			` + siteRules + "/etc/aide.conf"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			h := tc.start(t, lab.Options{Setup: tc.setup})
+			c := newController(t, h.HCL(lab.Deploy), fmt.Sprintf(`datastream "ssg" { path = %q }`, lab.Content(t, tc.product)),
+				fmt.Sprintf(`profile %q { only = ["package_aide_installed", "aide_build_database"] }`, tc.profile))
+			c.run(t, 0, applyAtOnce()...)
+			h.Run(t, tc.check)
+			requireText(t, h.Run(t, "touch /usr/lib/systemd/system/planted.service; "+tc.check+" || true"), "planted.service")
+		})
+	}
 }

@@ -24,6 +24,4 @@ Everything = InodeData+i+s+m+c+sha512
 /var/spool/cron Everything
 /var/log$ InodeData
 !/etc/(mtab|resolv\.conf|adjtime)$
-# This unit is there while remedy runs, and so when the database is made.
-!/usr/lib/systemd/system/(sysinit\.target\.wants/)?remedy-watchdog\.service$
 END
