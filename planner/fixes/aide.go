@@ -20,13 +20,15 @@ func aide(rule Rule) *Fix {
 	var fix *Fix
 	switch {
 	case !rule.debian() && database:
-		fix = &Fix{Script: rule.Script, Source: plan.FromBuiltin}
+		script := strings.ReplaceAll(rule.Script, "aide --init", "aide --init --before "+shell.Quote(aideSkipsWatchdog))
+		fix = &Fix{Script: script, Source: plan.FromBuiltin}
 	case !rule.debian():
 		return nil
 	case rule.ID == "package_aide_installed" && strings.Contains(timer, "dailyaidecheck"):
 		return install("aide", "aide-common")
 	case database:
-		fix = builtin("aide_config", arg{"wants_former", strconv.FormatBool(strings.Contains(rule.Script, "^database=file:"))})
+		fix = builtin("aide_config", arg{"wants_former", strconv.FormatBool(strings.Contains(rule.Script, "^database=file:"))},
+			arg{"skip_watchdog", aideSkipsWatchdog})
 		fix.Script += source("aide_database")
 	case rule.ID == "aide_scan_notification" && rule.Script != "":
 		fix = builtin("aide_config")
@@ -38,10 +40,7 @@ func aide(rule Rule) *Fix {
 	default:
 		return nil
 	}
-	if database {
-		// The database must describe the hardened host.
-		fix.Last = true
-		fix.Script = strings.ReplaceAll(fix.Script, "aide --init", "aide --init --before "+shell.Quote(aideSkipsWatchdog))
-	}
+	// The database must describe the hardened host.
+	fix.Last = database
 	return fix
 }

@@ -11,5 +11,5 @@ if [[ -e /var/lib/aide/aide.db ]]; then
 elif [[ -x /usr/sbin/aideinit ]]; then
 	aideinit --yes --force
 else
-	aide --init --config /etc/aide/aide.conf && mv /var/lib/aide/aide.db.new /var/lib/aide/aide.db
+	aide --config /etc/aide/aide.conf --before "$skip_watchdog" --init && mv /var/lib/aide/aide.db.new /var/lib/aide/aide.db
 fi
