@@ -108,12 +108,12 @@ func wantRuleOutcomes(t *testing.T, run *invocation, want map[scap.RuleID]sid.SI
 func wantAccess(t *testing.T, host lab.Endpoint, user lab.User) {
 	t.Helper()
 	command := "curl -fsS -o /dev/null localhost && " + map[lab.User]string{lab.Deploy: withSudo("id -un"), lab.Root: "id -un"}[user]
-	if out, err := host.SSH(t.Context(), user, command); err != nil || !strings.HasSuffix(strings.TrimSpace(out), "root") {
+	if out, err := host.SSH(t.Context(), user, command); err != nil || !strings.HasSuffix(strings.TrimSpace(strings.ReplaceAll(out, "^@", "")), "root") {
 		t.Errorf("%s has lost its login, root or the web server: %q, %v", user, out, err)
 	}
 }
 
-// withSudo gives the command a terminal, which some profiles make sudo ask for. It may echo the end of input first.
+// withSudo gives the command a terminal, which some profiles make sudo ask for. It may echo the end of input, as ^@, at any point.
 func withSudo(command string) string { return "script -qec 'sudo -n " + command + "' /dev/null" }
 
 func dangerousRules(user lab.User) []trialRule {
