@@ -30,6 +30,11 @@ func Office() Life {
 	return Life{"office", []string{"at", "busybox", "dnsmasq", "git", "rsync", "samba", "smbclient"}}
 }
 
+// Mail has Postfix on the network, Dovecot and OpenDKIM, with a real and a virtual user.
+func Mail() Life {
+	return Life{"mail", []string{"dovecot-imapd", "dovecot-lmtpd", "opendkim", "postfix", "ssl-cert"}}
+}
+
 // Engine has Docker and a running container. It needs a virtual machine.
 func Engine() Life { return Life{"engine", []string{"busybox-static", "docker-cli", "docker.io"}} }
 
