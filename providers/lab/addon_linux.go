@@ -9,6 +9,9 @@ import (
 	"testing"
 )
 
+//go:embed scripts/install.sh
+var installScript string
+
 //go:embed scripts/addon.sh
 var addonScript string
 
@@ -18,7 +21,7 @@ func addon(ctx context.Context, packages []string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	dir, err := recipe{name: "addon", script: addonScript, args: append([]string{filepath.Join(built, "tree")}, packages...)}.build(ctx)
+	dir, err := recipe{name: "addon", script: installScript + addonScript, args: append([]string{filepath.Join(built, "tree")}, packages...)}.build(ctx)
 	return filepath.Join(dir, "files.tar"), err
 }
 

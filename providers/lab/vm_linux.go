@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,6 +49,7 @@ type Machine struct {
 	lock       *os.File
 	dir        string
 	process    *daemon
+	network    string // see guest
 }
 
 // guest is what a machine starts with.
@@ -58,6 +60,7 @@ type guest struct {
 	variables string // the firmware's
 	armKernel string // makes it an arm64 machine, which boots this directly
 	megabytes int
+	network   string // a format for the script that gives eth1 its address and its hardware address
 }
 
 // VM starts the reference host as a virtual machine, which has what a container
@@ -90,6 +93,10 @@ func StartVM(ctx context.Context) (*Machine, error) {
 	if err != nil {
 		return nil, err
 	}
+	return startJoined(ctx, g)
+}
+
+func startJoined(ctx context.Context, g guest) (*Machine, error) {
 	m, err := startMachine(ctx, QEMU, g)
 	if err != nil {
 		return nil, err
@@ -109,15 +116,13 @@ func (m *Machine) join(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	_, err = m.backDoor.SSH(ctx, Root, "set -e\n"+fmt.Sprintf(joinBridge, m.Address+prefixLength, int(m.slot), time.Now().Unix()))
+	// This makes one of many copies of a saved machine a host of its own.
+	network := fmt.Sprintf(m.network, m.Address+prefixLength, fmt.Sprintf("02:00:c6:12:00:%02x", int(m.slot)))
+	_, err = m.backDoor.SSH(ctx, Root, fmt.Sprintf("set -e\n%s\ndate --set @%d", network, time.Now().Unix()))
 	return err
 }
 
-// joinBridge makes one of many copies of a saved machine a host of its own.
-const joinBridge = `
-printf 'auto eth1\niface eth1 inet static\n\taddress %s\n\thwaddress 02:00:c6:12:00:%02x\n' >/etc/network/interfaces.d/eth1
-ifup eth1
-date --set @%d`
+const ifupdown = `printf 'auto eth1\niface eth1 inet static\n\taddress %s\n\thwaddress %s\n' >/etc/network/interfaces.d/eth1; ifup eth1`
 
 // BlankVM starts a small machine with an empty disk, for tests of snapshots.
 func BlankVM(t testing.TB, hypervisor Hypervisor) *Machine {
@@ -143,7 +148,7 @@ func testMachine(t testing.TB, hypervisor Hypervisor, g guest) *Machine {
 }
 
 func startMachine(ctx context.Context, hypervisor Hypervisor, g guest) (m *Machine, err error) {
-	m = &Machine{Endpoint: Endpoint{Name: "vm1"}, hypervisor: hypervisor}
+	m = &Machine{Endpoint: Endpoint{Name: "vm1"}, hypervisor: hypervisor, network: cmp.Or(g.network, ifupdown)}
 	m.slot, m.lock, err = takeSlot(ctx)
 	if err != nil {
 		return nil, err
@@ -174,7 +179,7 @@ func (m *Machine) start(ctx context.Context, g guest) error {
 		return err
 	}
 	m.Disk, m.backDoor = filepath.Join(m.dir, "disk.qcow2"), Endpoint{Address: "127.0.0.1", Port: port}
-	create := []string{"create", "-f", "qcow2", m.Disk, "4G"}
+	create := []string{"create", "-f", "qcow2", m.Disk, "8G"}
 	if g.backing != "" {
 		create = append(create, "-F", "qcow2", "-b", g.backing)
 		m.backDoor, err = newEndpoint(m.Name, m.backDoor.Address, port, m.dir)
@@ -238,12 +243,19 @@ const orderReboot = "systemd-run --quiet --on-active=1 --timer-property=Accuracy
 // RebootAs restarts a machine that may refuse root. asRoot makes the user run a command as root.
 func (m *Machine) RebootAs(t testing.TB, user User, asRoot func(command string) string) {
 	t.Helper()
-	before, err := m.SSH(t.Context(), user, readBootID+"; "+asRoot(orderReboot)+" >/dev/null")
-	check(t, err)
-	check(t, m.process.await(t.Context(), m.Name+" to reboot", func(ctx context.Context) error {
-		_, err := m.SSH(ctx, user, fmt.Sprintf("[[ $(%s) != %s ]] && %s", readBootID, strings.TrimSpace(before), finishBoot))
+	check(t, m.reboot(t.Context(), m.Endpoint, user, asRoot(orderReboot)))
+}
+
+// reboot has user give the order, and waits until the next boot is done.
+func (m *Machine) reboot(ctx context.Context, door Endpoint, user User, order string) error {
+	before, err := door.SSH(ctx, user, readBootID+"; "+order+" >/dev/null")
+	if err != nil {
 		return err
-	}))
+	}
+	return m.process.await(ctx, m.Name+" to reboot", func(ctx context.Context) error {
+		_, err := door.SSH(ctx, user, fmt.Sprintf("[[ $(%s) != %s ]] && %s", readBootID, strings.TrimSpace(before), finishBoot))
+		return err
+	})
 }
 
 // Await waits, through any number of boots, until the machine is up and a script succeeds on it as root.

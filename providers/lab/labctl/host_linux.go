@@ -18,6 +18,7 @@ const (
 	web       hostKind = "--web"
 	el9       hostKind = "--el9"
 	vm        hostKind = "--vm"
+	strict    hostKind = "--strict"
 )
 
 // entrance is how another process gets into a host.
@@ -28,8 +29,12 @@ type entrance struct {
 }
 
 func (k hostKind) start(ctx context.Context) (entrance, io.Closer, error) {
-	if k == vm {
-		machine, err := lab.StartVM(ctx)
+	if k == vm || k == strict {
+		boot := lab.StartVM
+		if k == strict {
+			boot = lab.StartStrict
+		}
+		machine, err := boot(ctx)
 		if err != nil {
 			return entrance{}, nil, err
 		}

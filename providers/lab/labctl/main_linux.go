@@ -4,6 +4,7 @@
 //	labctl up --web DIR         the same with a web host that people live in
 //	labctl up --el9 DIR         the same with the container that is shaped like RHEL 9
 //	labctl up --vm DIR          the same with a virtual machine, for which the configuration has no snapshot
+//	labctl up --strict DIR      the same with the virtual machine that is laid out as a STIG demands
 //	labctl exec DIR COMMAND...  run a command in it, as root
 //	labctl try DIR              do all that the people of a web host do, and print what fails
 //	labctl down DIR             destroy it
@@ -23,7 +24,7 @@ import (
 	"remedy/providers/lab"
 )
 
-const usage = "usage: labctl up [--web | --el9 | --vm] DIR | exec DIR COMMAND... | try DIR | down DIR | with DIR COMMAND... | content PRODUCT"
+const usage = "usage: labctl up [--web | --el9 | --vm | --strict] DIR | exec DIR COMMAND... | try DIR | down DIR | with DIR COMMAND... | content PRODUCT"
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -42,7 +43,7 @@ func run(ctx context.Context, args []string) error {
 		return errors.New(usage)
 	}
 	verb, kind := args[0], hostKind(args[1])
-	if (kind == web || kind == el9 || kind == vm) && len(args) > 2 {
+	if (kind == web || kind == el9 || kind == vm || kind == strict) && len(args) > 2 {
 		args = args[1:]
 	} else {
 		kind = container

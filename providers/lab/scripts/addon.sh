@@ -1,21 +1,5 @@
 #!/bin/bash
-# Makes files.tar: what installing the packages $2... adds to or changes in the reference host's tree $1.
-# An emulated host would take many minutes to install them itself.
-set -euo pipefail
-
-cp -a "$1" tree
-shift
-mmdebstrap --variant=extract --aptopt="$APT_OPTIONS" --include=debian-archive-keyring trixie mirror
-cp mirror/etc/apt/sources.list tree/etc/apt
-cp "$APT_OPTIONS" tree/etc/apt/apt.conf
-cp --remove-destination /etc/{hosts,resolv.conf} tree/etc
-install -m 755 /dev/stdin tree/usr/sbin/policy-rc.d <<<$'#!/bin/sh\nexit 101'
-mount -t proc proc tree/proc
-chroot tree apt-get -qq update
-
-touch started
-DEBIAN_FRONTEND=noninteractive chroot tree apt-get -qq install --no-install-recommends "$@" >/dev/null
-umount tree/proc
+# Follows install.sh, and makes files.tar of what that added or changed.
 (cd tree && find etc usr var -cnewer ../started ! -path 'var/cache/*' ! -path 'var/log/*' ! -path 'usr/share/doc/*' -print0 |
 	tar --create --numeric-owner --no-recursion --null --files-from -) >files.tar
-rm -rf tree mirror started
+rm -rf tree started

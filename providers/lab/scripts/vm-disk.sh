@@ -1,17 +1,18 @@
 #!/bin/bash
-# Makes new.qcow2, a bootable disk, of the reference host's tree at $1. If $2 is an archive of what UEFI and LVM need,
-# the disk is for UEFI, and has a third partition that is empty.
+# Makes new.qcow2, a bootable disk, of the tree at $1, for the firmware $2. $3 may be an archive to unpack on it.
+# A disk for UEFI has a third partition that is empty.
 set -euo pipefail
 uuid=5f1ab000-0000-4000-8000-000000000001
 arguments="console=ttyS0 net.ifnames=0"
 
 cp -a "$1" tree
-uefi=$2
-[[ ! $uefi ]] || tar --extract --numeric-owner --directory tree --file "$uefi"
+[[ ! $3 ]] || tar --extract --numeric-owner --directory tree --file "$3"
 echo vm1 >tree/etc/hostname
 printf '127.0.0.1 localhost\n::1 localhost\n127.0.1.1 vm1\n' >tree/etc/hosts
 echo "UUID=$uuid / ext4 defaults 0 1" >tree/etc/fstab
-printf 'auto eth0\niface eth0 inet static\n\taddress 10.0.2.15/24\n' >tree/etc/network/interfaces.d/eth0
+if [[ -x tree/usr/sbin/ifup ]]; then
+	printf 'auto eth0\niface eth0 inet static\n\taddress 10.0.2.15/24\n' >tree/etc/network/interfaces.d/eth0
+fi
 cat >tree/etc/default/grub <<CONF
 GRUB_TIMEOUT=0
 GRUB_DISTRIBUTOR=Debian
@@ -26,18 +27,19 @@ printf 'linux /vmlinuz root=UUID=%s ro quiet mitigations=off %s\ninitrd /initrd.
 # Under emulation, these save most of a boot, of a login and of update-grub.
 sed -i /pam_systemd/d tree/etc/pam.d/common-session
 rm -f tree/etc/grub.d/{05_debian_theme,20_linux_xen,25_bli,30_os-prober,30_uefi-firmware}
-printf 'MODULES=list\nRESUME=none\n' >tree/etc/initramfs-tools/conf.d/lab
-printf 'virtio_blk\nvirtio_net\n' >>tree/etc/initramfs-tools/modules
 mount -t proc proc tree/proc
-chroot tree bash -euc '
-	systemctl --quiet mask e2scrub_reap.service getty-static.service getty@tty1.service serial-getty@ttyS0.service
-	update-initramfs -u'
+chroot tree systemctl --quiet mask e2scrub_reap.service getty-static.service getty@tty1.service serial-getty@ttyS0.service
+if [[ ! -x tree/usr/bin/dracut ]]; then
+	printf 'MODULES=list\nRESUME=none\n' >tree/etc/initramfs-tools/conf.d/lab
+	printf 'virtio_blk\nvirtio_net\n' >>tree/etc/initramfs-tools/modules
+	chroot tree update-initramfs -u
+fi
 
 for_bios() {
 	cp -r tree/usr/lib/grub/i386-pc tree/boot/grub
 	chroot tree grub-mkimage -O i386-pc -p "(hd0,msdos1)/boot/grub" -o /boot/grub/i386-pc/core.img biosdisk part_msdos ext2
 	umount tree/proc
-	echo 'start=2048, bootable' | sfdisk --quiet disk.raw
+	echo 'start=2048, size=4095M, bootable' | sfdisk --quiet disk.raw
 	mkfs.ext4 -q -F -U "$uuid" -d tree -E offset=1048576,lazy_itable_init=0 disk.raw 4095M
 	dd if=tree/boot/grub/i386-pc/boot.img of=disk.raw bs=440 count=1 conv=notrunc status=none
 	dd if=tree/boot/grub/i386-pc/core.img of=disk.raw bs=512 seek=1 conv=notrunc status=none
@@ -60,7 +62,7 @@ for_uefi() {
 	mkfs.ext4 -q -F -U "$uuid" -d tree -E offset=$((256 << 20)),lazy_itable_init=0 disk.raw 2560M
 }
 
-truncate -s 4G disk.raw
-if [[ $uefi ]]; then for_uefi; else for_bios; fi
+truncate -s 8G disk.raw
+if [[ $2 == UEFI ]]; then for_uefi; else for_bios; fi
 qemu-img convert -O qcow2 disk.raw new.qcow2
 rm -rf tree disk.raw
