@@ -48,13 +48,13 @@ func (r *root) mountSysctls(host *Host) error {
 	if err != nil {
 		return err
 	}
-	r.sysctls, err = os.Open(dir)
+	r.sysctls.dir, err = os.Open(dir)
 	if err != nil {
 		return err
 	}
 	for name, value := range host.Sysctls {
-		if err := createAt(r.sysctls, name, value); errors.Is(err, fs.ErrNotExist) {
-			err = errors.Join(os.MkdirAll(path.Join(dir, path.Dir(name)), 0o555), createAt(r.sysctls, name, value))
+		if err := createAt(r.sysctls.dir, name, value); errors.Is(err, fs.ErrNotExist) {
+			err = errors.Join(os.MkdirAll(path.Join(dir, path.Dir(name)), 0o555), createAt(r.sysctls.dir, name, value))
 			if err != nil {
 				return err
 			}
@@ -67,6 +67,7 @@ func (r *root) mountSysctls(host *Host) error {
 			return err
 		}
 	}
+	r.sysctls.hints = newHints(dir)
 	return nil
 }
 

@@ -32,7 +32,7 @@ type root struct {
 	// mounts is the host's table.
 	mounts  []mountinfo.Info
 	layers  []layer
-	sysctls *os.File
+	sysctls watch
 	spool   *os.File
 	copied  bool
 	// inPlace says that it is an image, whose files are the real ones.

@@ -16,8 +16,8 @@ type sysctls struct {
 	values map[string]string
 }
 
-func newSysctls(dir *os.File, values map[string]string) *sysctls {
-	return &sysctls{watch{dir: dir}, maps.Clone(values)}
+func newSysctls(files watch, values map[string]string) *sysctls {
+	return &sysctls{files, maps.Clone(values)}
 }
 
 // changes returns the settings that have a new value, and what their files held before and hold now.
