@@ -63,6 +63,8 @@ func wayToKeep(harm state.Harm) string {
 		return "Stop and disable " + harm.Use.Name + " first if it is not needed"
 	case harm.SID == sid.PackageLost:
 		return "Remove " + harm.Use.Name + " first if it is not needed"
+	case harm.SID == sid.PackageManagerBroken:
+		return "Have apt remount it with exec in DPkg::Pre-Invoke, and with noexec in DPkg::Post-Invoke"
 	}
 	return "Override the fix"
 }

@@ -26,6 +26,7 @@ const (
 	FixAdapted           SID = 100122
 	ScriptDamages        SID = 100123
 	UpdateMigratesData   SID = 100124
+	PackageManagerBroken SID = 100125
 )
 
 func hazardRows() []row {
@@ -58,5 +59,6 @@ func hazardRows() []row {
 		{ScriptDamages, "script_damages", "The script joins lines, replaces a link, leaves a stray file, or changes a system directory that its check does not name.", override},
 		{UpdateMigratesData, "update_migrates_data", "An update converts a database's files, so that the old server cannot be put back on them.",
 			"Give the host a snapshot, or back the database up and accept the SID in the family."},
+		{PackageManagerBroken, "package_manager_broken", "The fix leaves a package half installed, or keeps the package manager from running packages' scripts.", override},
 	}
 }

@@ -2,12 +2,14 @@ package effect
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"remedy/config/base/redact"
 	"remedy/planner/edit"
+	"remedy/providers/system/packages/managers"
 	"remedy/providers/system/tool"
 )
 
@@ -24,11 +26,13 @@ type Judge struct {
 	sysctls    func() bootSysctls
 	auditRules func() auditLoad
 	sudoers    func() *sudoPolicy
+	unfinished func() []string // the names of packages
 }
 
 // New returns a Judge. Leave kernel false between fixes, whose modules and audit rules are loaded later, and in a sandbox.
 func New(ctx context.Context, kernel bool) *Judge {
 	j := &Judge{ctx: ctx, kernel: kernel, sysctls: sync.OnceValue(readBootSysctls), auditRules: sync.OnceValue(readAuditLoad)}
+	j.unfinished = sync.OnceValue(managers.Unfinished)
 	j.sudoers = sync.OnceValue(j.readSudoPolicy)
 	return j
 }
@@ -64,9 +68,21 @@ func (j *Judge) edit(e edit.Edit, all []edit.Edit) Answer {
 		return j.sudo(change)
 	case edit.PAM:
 		return j.pam(change, all)
+	case edit.Installation:
+		return j.installation(change)
 	default:
 		return unknown()
 	}
+}
+
+// installation is needed since a check takes a package for installed as soon as dpkg has begun on it.
+func (j *Judge) installation(i edit.Installation) Answer {
+	for _, name := range j.unfinished() {
+		if name, _, _ := strings.Cut(name, ":"); slices.Contains(i.Packages, name) {
+			return mendable("the package %s is only half installed", name)
+		}
+	}
+	return unknown()
 }
 
 // ask runs a program that changes nothing. It is not ok if the program is missing or fails.

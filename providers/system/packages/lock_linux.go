@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -39,6 +40,19 @@ func Lock(ctx context.Context, root string, files ...string) (unlock func(), err
 		}
 	}
 	return unlock, nil
+}
+
+// Locked reports whether a process holds a lock on one of the files. It takes none itself.
+func Locked(files ...string) bool {
+	return slices.ContainsFunc(files, func(path string) bool {
+		f, err := os.Open(path)
+		if err != nil {
+			return false
+		}
+		defer f.Close()
+		lock := unix.Flock_t{Type: unix.F_WRLCK}
+		return unix.FcntlFlock(f.Fd(), unix.F_OFD_GETLK, &lock) == nil && lock.Type != unix.F_UNLCK
+	})
 }
 
 func awaitLock(ctx context.Context, f *os.File) error {

@@ -39,6 +39,8 @@ type Manager interface {
 	Install(ctx context.Context, mode Mode, packages ...Package) error
 	// Repair finishes a transaction that was cut short, and reports whether there was one.
 	Repair(ctx context.Context) (repaired bool, err error)
+	// Unfinished has the IDs of the packages whose installation or removal has stopped part way, or is under way.
+	Unfinished() []string
 	// Automatic names the packages that were installed only because others need them, if the manager can tell.
 	Automatic(ctx context.Context) (names []string, known bool)
 	// Shipped gives, in hex, the MD5 or SHA-256 digests of files as packages shipped them, that of path among them. To save
@@ -65,6 +67,14 @@ type TextDatabase interface {
 	Format(path string) (merge.Records, bool)
 	// Check fails if, with that text as the index, a package would lack one that it needs or meet one that it excludes.
 	Check(ctx context.Context, index string) error
+}
+
+// ScriptRunner is a Manager that executes packages' scripts as files, so that a mount with noexec stops it.
+type ScriptRunner interface {
+	// ScriptDir is where it executes them.
+	ScriptDir() string
+	// Remounts reports whether the site has it allow execution for as long as it works.
+	Remounts(ctx context.Context) bool
 }
 
 // Layout names a manager's programs and files. Paths are as seen from its root.

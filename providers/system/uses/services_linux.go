@@ -227,14 +227,18 @@ func (v Service) Try(units map[string]Unit) (results []Result) {
 
 func (v Service) tryMounts(table fstab.Table) (results []Result) {
 	for _, dir := range v.Mounts {
-		var mounted unix.Statfs_t
-		entry, _ := table.Find(dir)
-		forbidden := entry.Has("noexec") || unix.Statfs(dir, &mounted) == nil && mounted.Flags&unix.ST_NOEXEC != 0
 		results = append(results, Result{
 			Use: state.Use{Kind: state.ServiceUse, Name: v.Name(), Loses: "the right to run code from " + dir,
 				Evidence: "it runs code from there"},
-			SID: sid.ServiceLost, Works: !forbidden, Why: "the mount has noexec",
+			SID: sid.ServiceLost, Works: mayExecute(dir, table), Why: "the mount has noexec",
 		})
 	}
 	return results
+}
+
+// mayExecute reports whether code can run from a mount, now and after the next boot.
+func mayExecute(mountpoint string, table fstab.Table) bool {
+	var mounted unix.Statfs_t
+	entry, _ := table.Find(mountpoint)
+	return !entry.Has("noexec") && (unix.Statfs(mountpoint, &mounted) != nil || mounted.Flags&unix.ST_NOEXEC == 0)
 }

@@ -50,6 +50,7 @@ func (s *Survey) Probes(system System) []Probe {
 		s.fileProbe(),
 		s.kernelProbe(),
 		{Reads: managers.InDatabase, Try: s.tryPackages},
+		packageManagerProbe(),
 		s.timeProbe(system),
 		{Reads: under(loginShellFiles()...), Try: tryLoginShells},
 	}
@@ -69,7 +70,8 @@ func (s *Survey) Try(ctx context.Context, system System) (attempt Attempt) {
 	for _, u := range system.Units(ctx, lasting) {
 		attempt.ServiceStarting = attempt.ServiceStarting || u.Starting
 	}
-	attempt.Results = inParallel(s.Probes(system), func(p Probe) []Result { return p.Try(ctx) })
+	// In a sandbox a package's set-up may fail only for want of a daemon or a network, so that is judged here alone.
+	attempt.Results = inParallel(append(s.Probes(system), Probe{Try: unfinishedPackages}), func(p Probe) []Result { return p.Try(ctx) })
 	return attempt
 }
 

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -25,7 +26,7 @@ const (
 	aptStates  = "/var/lib/apt/extended_states"
 )
 
-// Manager implements packages.Manager and packages.TextDatabase.
+// Manager implements packages.Manager, packages.ScriptRunner and packages.TextDatabase.
 type Manager struct{ root string }
 
 // New returns the manager of the system at root.
@@ -156,6 +157,28 @@ func (m Manager) Repair(ctx context.Context) (repaired bool, err error) {
 		return false, nil
 	}
 	return true, m.dpkg(ctx, "--force-confold", "--configure", "--pending")
+}
+
+// Unfinished implements packages.Manager. A package that only waits for a trigger is none: dpkg sees to that in its next run.
+func (m Manager) Unfinished() (ids []string) {
+	entries, _ := m.entries() // a database that cannot be read names none
+	for _, entry := range entries {
+		if slices.Contains([]string{"half-installed", "unpacked", "half-configured"}, entry.state()) {
+			ids = append(ids, entry.ID())
+		}
+	}
+	return ids
+}
+
+// ScriptDir implements packages.ScriptRunner.
+func (Manager) ScriptDir() string { return infoDir }
+
+var allowsExecution = regexp.MustCompile(`\bmount\b.*\bexec\b`)
+
+// Remounts implements packages.ScriptRunner.
+func (Manager) Remounts(ctx context.Context) bool {
+	hooks, _ := tool.Command{Args: []string{"apt-config", "dump", "DPkg::Pre-Invoke"}}.Run(ctx) // what apt cannot read, it does not run
+	return allowsExecution.MatchString(hooks.Stdout)
 }
 
 // Index implements packages.TextDatabase.

@@ -110,6 +110,9 @@ func (m Database) Remove(ctx context.Context, mode packages.Mode, ids ...string)
 // Repair implements packages.Manager. rpm's database is whole after any step.
 func (Database) Repair(context.Context) (repaired bool, err error) { return false, nil }
 
+// Unfinished implements packages.Manager. rpm records a package as installed, or not at all.
+func (Database) Unfinished() []string { return nil }
+
 // Automatic implements packages.Manager. rpm does not record it, and the managers tell only at the price of writing their logs.
 func (Database) Automatic(context.Context) (names []string, known bool) { return nil, false }
 
