@@ -7,6 +7,8 @@ import (
 	"os"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"remedy/providers/system/tool"
 )
 
@@ -15,6 +17,8 @@ const AuditLocked = "immutable"
 
 // AuditRuleList is the name of the value that holds the rules, a line each.
 const AuditRuleList = "rules"
+
+const selinuxLabel = "security.selinux"
 
 // auditModes are the kernel's settings that can stop the machine or lose records, by their names in auditctl's status.
 // One that has its usual value is left out of the Values, as it is on a host with no auditctl.
@@ -52,6 +56,11 @@ func setAudit(ctx context.Context, name, value string) error {
 		return err
 	}
 	defer os.Remove(file.Name())
+	// Under SELinux it runs in a domain of its own, which may read only what is labelled like its configuration.
+	label := make([]byte, 256)
+	if size, err := unix.Getxattr("/etc/audit", selinuxLabel, label); err == nil {
+		_ = unix.Setxattr(file.Name(), selinuxLabel, label[:size], 0) // auditctl will say if it matters
+	}
 	_, err = file.WriteString("-D\n" + value)
 	if err := errors.Join(err, file.Close()); err != nil {
 		return err
