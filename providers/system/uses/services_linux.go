@@ -44,6 +44,11 @@ func (u unitFacts) bySite() bool {
 	return subtree.Within(u.get("FragmentPath"), "/etc", "/usr/local", "/opt", "/srv")
 }
 
+// startedOnRequest is also true of a unit that is enabled only so that the bus finds it by its alias.
+func (u unitFacts) startedOnRequest() bool {
+	return u.get("TriggeredBy") != "" || u.get("BusName") != "" && u.get("WantedBy")+u.get("RequiredBy") == ""
+}
+
 func showUnits(ctx context.Context, properties string, names ...string) (units []unitFacts) {
 	if len(names) == 0 || !live.HasSystemd() {
 		return nil
@@ -63,7 +68,7 @@ func showUnits(ctx context.Context, properties string, names ...string) (units [
 }
 
 func listUnits(ctx context.Context) []unitFacts {
-	const wanted = ",FragmentPath,Listen,User,WorkingDirectory,ExecStartPre,ExecStart,TriggeredBy"
+	const wanted = ",FragmentPath,Listen,User,WorkingDirectory,ExecStartPre,ExecStart,TriggeredBy,BusName,WantedBy,RequiredBy"
 	units := showUnits(ctx, wanted, "*.service", "*.socket", "*.timer")
 	slices.SortFunc(units, func(a, b unitFacts) int { return cmp.Compare(a.get("Id"), b.get("Id")) })
 	return units
@@ -101,7 +106,7 @@ func (s *Survey) surveyServices(units []unitFacts, processes []process) (service
 	for _, u := range units {
 		if id, evidence := u.get("Id"), unitEvidence(u); evidence != "" && id != s.Time.Unit {
 			// D-Bus and sockets start services that end when they are idle, and a job ends when it is done.
-			lasting := (u.state().Enabled || u.bySite()) && u.get("TriggeredBy") == "" && u.get("ActiveState") == "active"
+			lasting := (u.state().Enabled || u.bySite()) && !u.startedOnRequest() && u.get("ActiveState") == "active"
 			services = append(services, Service{Unit: id, Evidence: evidence, OnDemand: !lasting})
 		}
 	}
