@@ -50,7 +50,7 @@ func recorders() map[string]recorder {
 	add(unmodelledIf("--init", "-i", "--update", "-u"), "aide")
 	add(unmodelledUnless("--help", "--version"), "setenforce", "setsebool", "apparmor_parser")
 	add(unmodelledIf("set-hostname", "set-ntp", "set-timezone", "set-time", "set-local-rtc"), "hostnamectl", "timedatectl")
-	add(unmodelledIf("modify", "off", "down"), "nmcli")
+	add(unmodelledIf("modify", "off", "down", "reload", "reapply"), "nmcli")
 	add(unmodelledUnless("-l", "-s", "-v"), "auditctl")
 	return table
 }

@@ -60,9 +60,12 @@ func (u *undoing) refreshDaemons(ctx context.Context) {
 		failed("systemd", err)
 	}
 	readers := daemons.Reading(u.restored)
-	reloaded, faults := daemons.Reload(ctx, readers, daemons.Validate(ctx, readers))
+	reloaded, faults := daemons.Reload(ctx, readers, daemons.Validate(ctx, readers), u.live.now[live.Firewalld])
 	for _, fault := range faults {
 		failed(fault.Daemon.Name, fault.Err)
+	}
+	if err := daemons.ReloadConnections(ctx, u.restored); err != nil {
+		failed("NetworkManager.service", err)
 	}
 	for _, unit := range u.staleUnits() {
 		verb := "try-restart"

@@ -104,9 +104,21 @@ func (s *Store) Settle(ctx context.Context, request wire.Settling) (wire.Settled
 	if err := daemons.ReloadSystemd(ctx, changed); err != nil {
 		return wire.Settled{Problems: []wire.Problem{{Name: "systemd", Hazard: sid.HostFailed, Output: err.Error()}}}, nil
 	}
-	reloaded, faults := daemons.Reload(ctx, readers, invalid)
+	reloaded, faults := daemons.Reload(ctx, readers, invalid, settingsAfter(checkpoints[0], fixes, live.Firewalld))
 	others := stoppedByOthers(ctx, checkpoints[0], everything(fixes))
 	return wire.Settled{Reloaded: reloaded, Problems: request.Unaccepted(problemsOf(faults)), StoppedByOthers: others}, nil
+}
+
+// settingsAfter gives the live settings of one kind as the fixes have left them, without what others have changed.
+func settingsAfter(since *checkpoint, fixes []*fix, kind live.Kind) live.Values {
+	values := live.Values{}
+	maps.Copy(values, since.Before.Live[kind])
+	for _, f := range fixes {
+		for name, s := range f.Live[kind] {
+			values[name] = s.After
+		}
+	}
+	return values
 }
 
 func problemsOf(faults []daemons.Fault) (problems []wire.Problem) {

@@ -74,6 +74,7 @@ const (
 	Sysctl     Subject = "sysctl"
 	Mount      Subject = "mount"
 	Firewall   Subject = "firewall"
+	Firewalld  Subject = "firewalld"
 	AuditRules Subject = "audit"
 	SELinux    Subject = "selinux"
 	AppArmor   Subject = "apparmor"

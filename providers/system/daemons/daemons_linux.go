@@ -55,7 +55,8 @@ func ReloadSystemd(ctx context.Context, changed []string) error {
 }
 
 // Reload has those of the daemons that run, and are not invalid, read their configuration. It returns their units.
-func Reload(ctx context.Context, daemons []platform.Daemon, invalid []Fault) (reloaded []string, faults []Fault) {
+// firewalld is its running configuration from before its files changed, and keeps what was unsaved of that.
+func Reload(ctx context.Context, daemons []platform.Daemon, invalid []Fault, firewalld live.Values) (reloaded []string, faults []Fault) {
 	if len(daemons) == 0 {
 		return nil, nil
 	}
@@ -68,12 +69,7 @@ func Reload(ctx context.Context, daemons []platform.Daemon, invalid []Fault) (re
 			if running[unit] == "" {
 				continue
 			}
-			verb := "reload-or-restart"
-			// An sshd that was handed its socket dies at a reload, since it then tries to bind the port itself.
-			if running[strings.TrimSuffix(unit, ".service")+".socket"] != "" {
-				verb = "restart"
-			}
-			if err := live.StartUnit(ctx, verb, unit); err != nil {
+			if err := reload(ctx, unit, running, firewalld); err != nil {
 				faults = append(faults, Fault{d, err})
 			} else {
 				reloaded = append(reloaded, unit)
@@ -81,4 +77,16 @@ func Reload(ctx context.Context, daemons []platform.Daemon, invalid []Fault) (re
 		}
 	}
 	return reloaded, faults
+}
+
+func reload(ctx context.Context, unit string, running, firewalld live.Values) error {
+	switch {
+	case unit == "firewalld.service":
+		return live.ReloadFirewalld(ctx, firewalld)
+	case running[strings.TrimSuffix(unit, ".service")+".socket"] != "":
+		// An sshd that was handed its socket dies at a reload, since it then tries to bind the port itself.
+		return live.StartUnit(ctx, "restart", unit)
+	default:
+		return live.StartUnit(ctx, "reload-or-restart", unit)
+	}
 }

@@ -63,8 +63,16 @@ func addNFTables(tables Values, ruleset string) {
 		if (words[0] == "ip" || words[0] == "ip6") && slices.ContainsFunc(chains, isChain) {
 			continue
 		}
-		tables["nft "+words[0]+" "+words[1]] = "table " + text
+		// The kernel lets no other process change a table that has an owner.
+		if name := "nft " + words[0] + " " + words[1]; !isFirewallds(name) && !strings.Contains(text, "\n\tflags owner") {
+			tables[name] = "table " + text
+		}
 	}
+}
+
+// isFirewallds tells the tables that go back through firewalld. It finds its rules by their handles, which nft would renew.
+func isFirewallds(name string) bool {
+	return strings.HasPrefix(name, "nft ") && strings.Contains(name, " firewalld")
 }
 
 func builtinChains(table string) []string {

@@ -1,5 +1,5 @@
 // Package live reads and sets what lives in the running system, and in no file: units, mounts, sysctls, firewall
-// tables, audit rules, and the state of SELinux and AppArmor. Start at Kinds.
+// tables, firewalld's zones, audit rules, and the state of SELinux and AppArmor. Start at Kinds.
 package live
 
 import (
@@ -15,13 +15,14 @@ type Kind string
 
 // The kinds.
 const (
-	Unit     Kind = "unit"
-	Mount    Kind = "mount"
-	Sysctl   Kind = "sysctl"
-	Firewall Kind = "firewall"
-	Audit    Kind = "audit"
-	SELinux  Kind = "selinux"
-	AppArmor Kind = "apparmor"
+	Unit      Kind = "unit"
+	Mount     Kind = "mount"
+	Sysctl    Kind = "sysctl"
+	Firewall  Kind = "firewall"
+	Firewalld Kind = "firewalld"
+	Audit     Kind = "audit"
+	SELinux   Kind = "selinux"
+	AppArmor  Kind = "apparmor"
 )
 
 // Values maps names to values. A name that is not there has the value "".
