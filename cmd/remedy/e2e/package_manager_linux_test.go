@@ -44,7 +44,7 @@ func TestNoPackageIsLeftHalfInstalled(t *testing.T) {
 	const rsyslog, harmless = "package_rsyslog_installed", "sshd_set_max_auth_tries"
 	for name, obstacle := range map[string]string{
 		"its scripts cannot run": fmt.Sprintf(separateVar, "noexec"),
-		"its set-up fails":       `cd /srv/lab/apt; dpkg-deb -R rsyslog_*.deb /root/deb; printf '#!/bin/sh\nexit 1\n' >/root/deb/DEBIAN/postinst
+		"its set-up fails": `cd /srv/lab/apt; dpkg-deb -R rsyslog_*.deb /root/deb; printf '#!/bin/sh\nexit 1\n' >/root/deb/DEBIAN/postinst
 			dpkg-deb -b /root/deb rsyslog_*.deb; apt-ftparchive packages . >Packages; apt-get -qq update`,
 	} {
 		t.Run(name, func(t *testing.T) {
