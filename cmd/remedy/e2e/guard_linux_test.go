@@ -282,7 +282,7 @@ func TestHardenedHostIsRehearsedAndApplied(t *testing.T) {
 // The next agent is uploaded to another place, and the watchdog must start from there.
 func TestApplyGoesOnAfterAFixHasMadeVarNoexec(t *testing.T) {
 	t.Parallel()
-	h := lab.Container(t, lab.Options{Setup: "mount --bind /var /var"})
+	h := lab.Container(t, lab.Options{Setup: "mount --bind /var /var; " + aptRemountsVar})
 	rules := []trialRule{{id: "noexec", fix: "mount -o remount,bind,noexec /var; systemctl daemon-reload"}, {id: "next"}}
 	for i, rule := range rules {
 		run := newController(t, siteRulesOnly, h.HCL(lab.Deploy), trialRulesHCL(rules[:i+1]...)).run(t, 0, applyAtOnce()...)
