@@ -30,6 +30,7 @@ func TestUndoLeavesOthersChanges(t *testing.T) {
 	t.Run("units", testUnits)
 	t.Run("live settings", testOthersSettings)
 	t.Run("an unreadable file", testUnreadable)
+	t.Run("a file system that is not mounted", testUnmounted)
 	t.Run("a reboot", testReboot)
 	t.Run("a boot loader", testBootLoader)
 }
@@ -215,6 +216,23 @@ func testUnreadable(t *testing.T) {
 	sh(t, "! dd if=/usr/local/bin/script iflag=nonblock")
 	r.restore(r.start)
 	sh(t, "test ! -e /etc/readable; test ! -e /usr/local/bin/script")
+}
+
+func testUnmounted(t *testing.T) {
+	sh(t, `mkdir /srv/disk /srv/data; cd /srv/disk; echo old | tee edited removed mode
+		echo '/srv/disk /srv/data none bind 0 0' >>/etc/fstab; mount /srv/data`)
+	defer sh(t, "umount /srv/data; sed -i '$d' /etc/fstab")
+	before := tree(t, "/srv/data")
+	checkpoint := applied(t, "cd /srv/data; echo new | tee edited made /etc/beside; rm removed; chmod 600 mode")
+	sh(t, "umount /srv/data")
+	report := undone(t, checkpoint.Run)
+	same(t, "not undone", []string{"/srv/data/edited", "/srv/data/made", "/srv/data/mode", "/srv/data/removed"}, names(report.Left))
+	same(t, "why", "/srv/data is not mounted", report.Left.List[0].Reason)
+	same(t, "under the mount point", "", sh(t, "ls -A /srv/data; test ! -e /etc/beside"))
+
+	sh(t, "mount /srv/data")
+	wantBack(t, undone(t, checkpoint.Run))
+	same(t, "files", before, tree(t, "/srv/data"))
 }
 
 // A container cannot reboot from within, so it is shown another boot id.

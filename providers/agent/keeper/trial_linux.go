@@ -3,6 +3,7 @@ package keeper
 import (
 	"context"
 	"errors"
+	"time"
 
 	"remedy/providers/journal"
 	"remedy/providers/system/boot"
@@ -37,6 +38,14 @@ func (s *Session) StartTrial(ctx context.Context) error {
 
 // fellBack reports whether the host runs the fallback of a trial that has not ended.
 func (h host) fellBack() bool { return h.root == "/" && boot.FellBack() && boot.InTrial() }
+
+// awaitFileSystems lets a boot mount its disks, since the watchdog starts before most of them, /boot among them.
+// If one that the undo needs is still missing, the undo is incomplete, and is repeated.
+func awaitFileSystems(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
+	defer cancel()
+	_ = tool.Run(ctx, "systemctl", "start", "local-fs.target")
+}
 
 func (h host) endTrial() error {
 	if h.root != "/" {

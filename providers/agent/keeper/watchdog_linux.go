@@ -54,6 +54,7 @@ func (h host) runWatchdog(ctx context.Context) error {
 			return err
 		}
 		if state != nil && !state.Done && h.fellBack() {
+			awaitFileSystems(ctx)
 			return h.exclusively(ctx, func() error { return h.fireAfterFallback(ctx) })
 		}
 		present := h.connected()

@@ -1,12 +1,14 @@
 package undo
 
 import (
+	"cmp"
 	"slices"
 
 	"remedy/providers/agent/wire"
 )
 
 // restoreAttrs undoes the changes of mode, owner and xattrs alone. There may be millions, so they are streamed.
+// It also meets the changes on a file system that is not mounted, and lists them as not undone.
 func (u *undoing) restoreAttrs() {
 	a := attrsUndo{undoing: u, last: map[pathKey]*attrs{}, stay: map[string]outcome{}, shared: map[string]bool{}}
 	for _, p := range slices.Backward(u.parts) {
@@ -46,7 +48,7 @@ type attrsUndo struct {
 func (a *attrsUndo) revert(c fileChange) {
 	key := keyOf(c.path())
 	now, err := a.root.inspect(c.path(), nil)
-	if err != nil {
+	if err := cmp.Or(a.unmounted.hides(c.path()), err); err != nil {
 		a.fail(c.change(""), err, c.fix)
 		return
 	}

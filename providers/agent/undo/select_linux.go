@@ -51,6 +51,7 @@ func (s *Store) PreviewUndo(ctx context.Context, selection wire.Selection) (wire
 func (s *Store) Rehearse(ctx context.Context, selection wire.Selection) error {
 	u, err := s.selected(ctx, selection)
 	if err == nil {
+		u.sandboxed = true
 		_, err = u.run(ctx)
 	}
 	return err

@@ -21,21 +21,24 @@ type undoing struct {
 	first     *checkpoint
 	parts     []*part
 	recording *Recording // nil if this undo need not be undone in turn
+	// sandboxed says that this is a rehearsal, whose mounts are not the host's.
+	sandboxed bool
 	report    wire.Report
 
-	boot     string
-	partOf   map[*fix]*part
-	stays    map[scap.RuleID]string // by rule; those of an old run share the empty one
-	files    map[string]*fileUndo   // all but the paths whose attributes alone changed, which are streamed
-	busyDirs map[string]bool
-	modules  map[string]string // the PAM modules that stay, with the reason
-	accounts accountsUndo
-	packages []*packageUndo
-	live     liveUndo
-	rests    rests
-	restored []string // the configuration files that went back
-	replaced []string // the programs and libraries that did
-	written  unflushed
+	boot      string
+	unmounted unmounted
+	partOf    map[*fix]*part
+	stays     map[scap.RuleID]string // by rule; those of an old run share the empty one
+	files     map[string]*fileUndo   // all but the paths whose attributes alone changed, which are streamed
+	busyDirs  map[string]bool
+	modules   map[string]string // the PAM modules that stay, with the reason
+	accounts  accountsUndo
+	packages  []*packageUndo
+	live      liveUndo
+	rests     rests
+	restored  []string // the configuration files that went back
+	replaced  []string // the programs and libraries that did
+	written   unflushed
 }
 
 func (u *undoing) run(ctx context.Context) (wire.Report, error) {
@@ -90,6 +93,9 @@ func (u *undoing) plan(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	if u.root.running() && !u.sandboxed {
+		u.unmounted = findUnmounted(ctx, u.first)
+	}
 	// Leaving one rule in place can put its lines in the way of another, so go round until none is left out.
 	for {
 		if err := u.planFiles(ctx); err != nil {
@@ -125,7 +131,7 @@ func (u *undoing) collect() error {
 	u.files = map[string]*fileUndo{}
 	for _, p := range u.parts {
 		err := p.changes(func(c fileChange) error {
-			if c.action() != wire.Attributes && u.files[c.path()] == nil {
+			if c.action() != wire.Attributes && u.files[c.path()] == nil && u.unmounted.hides(c.path()) == nil {
 				u.files[c.path()] = &fileUndo{path: c.path()}
 			}
 			return nil

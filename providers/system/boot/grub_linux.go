@@ -85,6 +85,8 @@ func (g grub) menu() (menu, error) {
 	return readMenu(string(config), saved, "/boot/loader/entries"), err
 }
 
+func (g grub) home() string { return string(g) }
+
 func (g grub) String() string { return "GRUB in " + string(g) }
 
 func (g grub) entries(context.Context) ([]entry, error) {

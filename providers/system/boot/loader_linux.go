@@ -19,6 +19,8 @@ import (
 // loader is a boot loader that can take an entry for one boot. TestVMLoaders is the contract that each passes.
 type loader interface {
 	fmt.Stringer
+	// home is the directory that holds its entries.
+	home() string
 	// entries lists what it can boot, but for remedy's own.
 	entries(ctx context.Context) ([]entry, error)
 	// configured is the entry that an ordinary boot would take. It fails if that would not boot unattended.

@@ -48,6 +48,7 @@ func findSystemdBoot(ctx context.Context) (*systemdBoot, error) {
 }
 
 func (s *systemdBoot) String() string            { return "systemd-boot in " + s.ESP }
+func (s *systemdBoot) home() string              { return s.Root }
 func (s *systemdBoot) onDisk(file string) string { return path.Join(s.Root, file) }
 
 // quote is the kernel's own, since systemd-boot passes the text on.

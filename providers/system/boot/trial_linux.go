@@ -38,6 +38,8 @@ var unit string
 type Trial struct {
 	loaders
 	Fallback entry `json:"fallback"`
+	// Mounts are the file systems that hold the fallback's kernel and its entry.
+	Mounts []string `json:"mounts,omitempty"`
 	// Panic is the kernel's setting from before.
 	Panic string `json:"panic"`
 	// Watchdog says that the trial starts a hardware watchdog that the host does not otherwise use.
@@ -105,6 +107,13 @@ func Prepare(ctx context.Context) error {
 	l := found.loader()
 	t := Trial{loaders: found, Fallback: fallbackOf(l, running), Panic: read(panicFile)}
 	t.Watchdog = hasWatchdog() && read(watchdogDir+"/state") != "active"
+	for _, path := range []string{l.onDisk(running.Kernel), l.home()} {
+		m, err := mountOf(path)
+		if err != nil {
+			return err
+		}
+		t.Mounts = append(t.Mounts, m.Mountpoint)
+	}
 	encoded, err := json.Marshal(t)
 	if err := errors.Join(err, os.Mkdir(dir, 0o700)); err != nil {
 		return err
@@ -184,6 +193,9 @@ func End(ctx context.Context) error {
 		return os.RemoveAll(dir)
 	}
 	if err == nil {
+		err = t.mount(ctx)
+	}
+	if err == nil {
 		err = t.loader().clear(ctx)
 	}
 	if err := errors.Join(err, Uncover()); err != nil {
@@ -198,6 +210,20 @@ func End(ctx context.Context) error {
 	}
 	t.restoreRunning(ctx)
 	return errors.Join(os.Remove(stateFile), os.RemoveAll(dir), flush(dir))
+}
+
+// mount makes sure that the loader's files can be reached. Otherwise the fallback would stay the default, and lose its init.
+func (t Trial) mount(ctx context.Context) error {
+	for _, point := range t.Mounts {
+		m, err := mountOf(point)
+		if err == nil && m.Mountpoint != point {
+			err = tool.Run(ctx, "mount", point)
+		}
+		if err != nil {
+			return fmt.Errorf("the trial cannot end while %s is not mounted: %w", point, err)
+		}
+	}
+	return nil
 }
 
 // restoreRunning takes back what the trial's arguments have done to this boot. If that fails, the next boot does.
