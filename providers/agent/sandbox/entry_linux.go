@@ -79,11 +79,13 @@ func (e *Entry) same(other *Entry) bool {
 	return e.SameContent(other) && (e == nil || e.Mode == other.Mode && e.UID == other.UID && e.GID == other.GID && e.sameXattrs(other))
 }
 
+const selinuxLabel = "security.selinux"
+
 // sameXattrs leaves out programs' own notes, and the SELinux label, which a file in memory does not get
 // as it would on disk.
 func (e *Entry) sameXattrs(other *Entry) bool {
 	a, b := maps.Clone(e.xattrs), maps.Clone(other.xattrs)
-	ignored := func(key, _ string) bool { return key == "security.selinux" || strings.HasPrefix(key, "user.") }
+	ignored := func(key, _ string) bool { return key == selinuxLabel || strings.HasPrefix(key, "user.") }
 	maps.DeleteFunc(a, ignored)
 	maps.DeleteFunc(b, ignored)
 	return maps.Equal(a, b)
@@ -150,7 +152,10 @@ func (e *Entry) applyTo(name string) error {
 			_ = unix.Lremovexattr(name, key)
 		}
 		for key, value := range e.xattrs {
-			_ = unix.Lsetxattr(name, key, []byte(value), 0)
+			// SELinux shows this type for a file that has no label. It refuses to set it, and logs a denial.
+			if key != selinuxLabel || !strings.Contains(value, ":unlabeled_t") {
+				_ = unix.Lsetxattr(name, key, []byte(value), 0)
+			}
 		}
 	}
 	if chown || now.Mode != e.Mode {
