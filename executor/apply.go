@@ -51,35 +51,37 @@ type Applied struct {
 // Apply carries out the plan on the targets, which it must hold. The result is in their order.
 func (e *Executor) Apply(ctx context.Context, p *plan.Plan, targets []planner.Target, opts Options) []Applied {
 	run := journal.NewRunID(e.World.Now())
-	runs := make(map[*config.Host]*hostRun, len(targets))
-	var working []*config.Host
-	var idle []*hostRun
-	for _, target := range targets {
+	runs, results := make([]*hostRun, len(targets)), make([]Applied, len(targets))
+	index := make(map[*config.Host]int, len(targets))
+	var working, idle []*config.Host
+	for i, target := range targets {
 		r := &hostRun{
 			session: e.newSession(target.Host, run, opts), target: target, digest: p.Digest, planned: p.Host(target.Name),
 			attempts: map[scap.RuleID]attempt{}, settled: map[scap.RuleID]sid.SID{},
 		}
 		r.result.Outcome, r.result.Image = Done, target.IsImage()
 		r.opts.NoReboot = opts.NoReboot || r.planned.NoReboot || target.IsImage()
-		runs[target.Host] = r
+		runs[i], index[target.Host] = r, i
 		// A host with nothing to do proves nothing as a canary. One that is to be recovered waits for its window too.
 		if r.hasWork() || opts.Wait && hasLeftovers(r.planned.Findings) {
 			working = append(working, target.Host)
 		} else {
-			idle = append(idle, r)
+			idle = append(idle, target.Host)
 		}
 	}
-	forEach(idle, func(_ int, r *hostRun) { r.apply(ctx) })
-	notStarted, err := e.rollOut(ctx, working, opts, func(ctx context.Context, host *config.Host) rollout.Outcome {
-		runs[host].apply(ctx)
-		return runs[host].result.forRollout()
-	})
-	for _, host := range notStarted {
-		runs[host].finish(sid.Of(fmt.Errorf("not started: %w", err), sid.RolloutStopped))
+	apply := func(ctx context.Context, host *config.Host) rollout.Outcome {
+		i := index[host]
+		runs[i].apply(ctx)
+		// Only the result is kept, since the steps and journals of a fleet add up.
+		results[i], runs[i] = runs[i].result, nil
+		return results[i].forRollout()
 	}
-	results := make([]Applied, len(targets))
-	for i, target := range targets {
-		results[i] = runs[target.Host].result
+	forEach(idle, func(_ int, host *config.Host) { apply(ctx, host) })
+	notStarted, err := e.rollOut(ctx, working, opts, apply)
+	for _, host := range notStarted {
+		i := index[host]
+		runs[i].finish(sid.Of(fmt.Errorf("not started: %w", err), sid.RolloutStopped))
+		results[i] = runs[i].result
 	}
 	return results
 }
@@ -180,7 +182,6 @@ func (r *hostRun) apply(ctx context.Context) {
 	if err == nil {
 		err = r.forget(ctx)
 	}
-	r.bound = planner.Bound{} // a fleet's steps add up
 	r.finish(err)
 }
 
