@@ -48,10 +48,14 @@ refused runuser -u deploy -- su dana -c true <<<` + lab.DanaPassword
 // remedysDenials are those in which remedy, or a file of its own, has a part.
 const remedysDenials = `cat /var/log/audit/audit.log* | grep -a 'avc: *denied' | grep -a 'remedy\|comm="agent-\|comm="exe"' || true`
 
+// slowDisks keeps a boot out of emergency mode, where the emulated udev takes longer to find a disk than systemd waits.
+const slowDisks = `mkdir -p /etc/systemd/system.conf.d; printf '[Manager]\nDefaultDeviceTimeoutSec=5min\n' >/etc/systemd/system.conf.d/slow.conf
+`
+
 func TestVMBuiltAsAStigDemands(t *testing.T) {
 	vm := lab.Strict(t)
 	vm.Copy(t, lab.Binary(t), "/usr/local/bin/remedy")
-	vm.Run(t, aptRemountsVar+prepareFapolicyd)
+	vm.Run(t, slowDisks+aptRemountsVar+prepareFapolicyd)
 	before := vm.Run(t, describeStrict)
 	host := vm.Endpoint.HCL(lab.Dana, fmt.Sprintf("sudo_password = %q", lab.DanaPassword))
 	wantRoot := func() {
