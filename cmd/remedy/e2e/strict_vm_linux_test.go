@@ -95,8 +95,11 @@ func TestVMBuiltAsAStigDemands(t *testing.T) {
 	wantFamilies(t, panics.run(t, 3, applyAtOnce()...), "unbootable family_reboot_timeout")
 	wantNoTrialLeft(t, vm)
 
-	c.run(t, 0, rollBackAtOnce(strings.TrimPrefix(applied.events(t).ofKind("started")[0].Detail, "run "))...)
+	// The audit rules are locked until a reboot, so the rollback is complete only after one.
+	rollBack := rollBackAtOnce(strings.TrimPrefix(applied.events(t).ofKind("started")[0].Detail, "run "))
+	requireText(t, c.run(t, 3, rollBack...).stdout(), "only a reboot makes audit rules changeable again")
 	vm.RebootAs(t, lab.Root, func(command string) string { return command })
+	c.run(t, 0, rollBack...)
 	wantRoot()
 	if diff := cmp.Diff(strings.Split(before, "\n"), strings.Split(vm.Run(t, describeStrict), "\n")); diff != "" {
 		t.Errorf("after the rollback and a reboot (-want +got):\n%s", diff)
